@@ -1,0 +1,68 @@
+// Flags that several commands share.
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { KubeClient } from '../kube/client.ts';
+import { type Connection, type ConnectionFlags, findConnection } from '../kube/connection.ts';
+import { parseTime } from '../text/time.ts';
+import { USER_AGENT } from '../version.ts';
+import type { Terminal } from './terminal.ts';
+
+export interface OutputFlags {
+  readonly output: 'text' | 'json';
+}
+
+export interface ReportFlags extends ConnectionFlags, OutputFlags {
+  readonly policy?: string;
+  readonly filename?: readonly string[];
+  readonly now?: number;
+  readonly exitCode?: boolean;
+}
+
+export function repeated(value: string, earlier: readonly string[] = []): string[] {
+  return [...earlier, value];
+}
+
+function rfc3339(text: string): number {
+  const time = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/i.test(text) ? parseTime(text) : undefined;
+  if (time === undefined)
+    throw new InvalidArgumentError('Expected a time with its zone, such as 2026-02-27T08:30:00Z.');
+  return time;
+}
+
+export function withConnectionFlags(command: Command): Command {
+  return command
+    .option('--kubeconfig <file>', 'the kubeconfig to use, in place of $KUBECONFIG or ~/.kube/config')
+    .option('--context <name>', 'the kubeconfig context to use');
+}
+
+export function withOutputFlag(command: Command): Command {
+  return command.addOption(
+    new Option('-o, --output <format>', 'how to print the answer').choices(['text', 'json']).default('text'),
+  );
+}
+
+export function withReportFlags(command: Command): Command {
+  return withConnectionFlags(withOutputFlag(command))
+    .option(
+      '-f, --filename <path>',
+      'read a saved dump in place of a cluster: a file, a folder or - (repeatable)',
+      repeated,
+    )
+    .option('--policy <file>', 'judge by this policy in place of the defaults')
+    .option('--now <time>', 'judge as of this RFC 3339 time', rfc3339)
+    .option('--exit-code', 'exit with status 1 when something is stuck');
+}
+
+/** Runs `work` with a client for the cluster that the flags name. */
+export async function withCluster<T>(
+  flags: ConnectionFlags,
+  terminal: Terminal,
+  work: (client: KubeClient, connection: Connection) => Promise<T>,
+): Promise<T> {
+  const connection = findConnection(flags, terminal.env);
+  const client = new KubeClient(connection, { userAgent: USER_AGENT, compress: true, retries: 5 });
+  try {
+    return await work(client, connection);
+  } finally {
+    client.close();
+  }
+}

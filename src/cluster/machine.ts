@@ -1,0 +1,47 @@
+import { type ApiObject, type Identity, identityOf } from './identity.ts';
+import type { Node } from './node.ts';
+import { CLUSTER_API_MACHINE, CLUSTER_API_NAMESPACE, OPENSHIFT_MACHINE } from './well-known.ts';
+
+export const MACHINE_GROUPS = ['machine.openshift.io', 'cluster.x-k8s.io'] as const;
+
+export interface MachineReference {
+  readonly group: (typeof MACHINE_GROUPS)[number];
+  readonly namespace: string;
+  readonly name: string;
+}
+
+/** A Machine, or what came of asking for it. */
+export type Machine = Identity &
+  (
+    | { readonly state: 'found'; readonly phase: string; readonly deleting: boolean; readonly marked: boolean }
+    | { readonly state: 'unreadable'; readonly why: string }
+    | { readonly state: 'missing' | 'not-served' }
+  );
+
+export function isDeleteMachineAnnotation(key: string): boolean {
+  return key.endsWith('/delete-machine') || key.endsWith('/cluster-api-delete-machine');
+}
+
+export function projectMachine(machine: ApiObject & { readonly status?: { readonly phase?: string } }): Machine {
+  return {
+    ...identityOf(machine),
+    state: 'found',
+    phase: machine.status?.phase ?? '',
+    deleting: Boolean(machine.metadata?.deletionTimestamp),
+    marked: Object.keys(machine.metadata?.annotations ?? {}).some(isDeleteMachineAnnotation),
+  };
+}
+
+export function machineNamedBy({ annotations }: Node): MachineReference | undefined {
+  const openShift = annotations[OPENSHIFT_MACHINE];
+  if (openShift) {
+    const slash = openShift.indexOf('/');
+    return {
+      group: 'machine.openshift.io',
+      namespace: openShift.slice(0, Math.max(slash, 0)),
+      name: openShift.slice(slash + 1),
+    };
+  }
+  const name = annotations[CLUSTER_API_MACHINE];
+  return name ? { group: 'cluster.x-k8s.io', namespace: annotations[CLUSTER_API_NAMESPACE] ?? '', name } : undefined;
+}

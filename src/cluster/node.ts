@@ -1,0 +1,93 @@
+import type { V1ManagedFieldsEntry, V1Node } from '@kubernetes/client-node';
+import { parseTime } from '../text/time.ts';
+import { type Identity, identityOf } from './identity.ts';
+import { type Amounts, parseAmounts } from './quantity.ts';
+import type { Labels } from './selectors.ts';
+import { shared, sharedString } from './shared-values.ts';
+import {
+  CLUSTER_API_MACHINE,
+  CLUSTER_API_NAMESPACE,
+  DELAY_DELETION_PREFIX,
+  KURED_REBOOT,
+  MACHINE_CONFIG_STATE,
+  OPENSHIFT_MACHINE,
+  OUR_PREFIX,
+  SCALE_DOWN_DISABLED,
+} from './well-known.ts';
+
+export interface Taint {
+  readonly key: string;
+  readonly value: string;
+  readonly effect: string;
+  readonly addedAt?: number;
+}
+
+export interface Node extends Identity {
+  readonly createdAt: number | undefined;
+  readonly deleting: boolean;
+  readonly labels: Labels;
+  /** Only those for which `isRelevantNodeAnnotation` holds. */
+  readonly annotations: Labels;
+  /** In the object's own order, which patches rely on. */
+  readonly taints: readonly Taint[];
+  readonly cordoned: boolean;
+  /** Who set spec.unschedulable. Undefined when the node came without managedFields. */
+  readonly cordonedBy: readonly string[] | undefined;
+  readonly ready: boolean;
+  /** Gardener sets this condition while it deletes the machine. */
+  readonly terminating: boolean;
+  readonly allocatable: Amounts;
+}
+
+const RELEVANT_ANNOTATIONS = new Set([
+  SCALE_DOWN_DISABLED,
+  KURED_REBOOT,
+  MACHINE_CONFIG_STATE,
+  OPENSHIFT_MACHINE,
+  CLUSTER_API_MACHINE,
+  CLUSTER_API_NAMESPACE,
+]);
+
+export function isRelevantNodeAnnotation(key: string): boolean {
+  return RELEVANT_ANNOTATIONS.has(key) || key.startsWith(OUR_PREFIX) || key.startsWith(DELAY_DELETION_PREFIX);
+}
+
+export function managesCordon({ fieldsV1 }: V1ManagedFieldsEntry): boolean {
+  return (fieldsV1 as { 'f:spec'?: { 'f:unschedulable'?: object } })?.['f:spec']?.['f:unschedulable'] !== undefined;
+}
+
+function sharedEntries(entries: Labels = {}, keep: (key: string) => boolean = () => true): Labels {
+  const kept = Object.entries(entries).filter(([key]) => keep(key));
+  return Object.fromEntries(kept.map(([key, value]) => [key, sharedString(value)]));
+}
+
+export function projectNode(node: V1Node): Node {
+  const { metadata = {}, spec = {}, status = {} } = node;
+  const holds = (type: string): boolean =>
+    status.conditions?.some((c) => c.type === type && c.status === 'True') ?? false;
+  const managers = metadata.managedFields?.length ? metadata.managedFields : undefined;
+  return {
+    ...identityOf(node),
+    createdAt: parseTime(metadata.creationTimestamp),
+    deleting: Boolean(metadata.deletionTimestamp),
+    labels: sharedEntries(metadata.labels),
+    annotations: sharedEntries(metadata.annotations, isRelevantNodeAnnotation),
+    taints: shared(
+      (spec.taints ?? []).map(({ key, value = '', effect, timeAdded }) => ({
+        key,
+        value,
+        effect,
+        addedAt: parseTime(timeAdded),
+      })),
+    ),
+    cordoned: spec.unschedulable === true,
+    cordonedBy: shared(managers?.filter(managesCordon).map(({ manager = '' }) => manager)),
+    ready: holds('Ready'),
+    terminating: holds('Terminating'),
+    allocatable: shared(parseAmounts(status.allocatable ?? status.capacity)),
+  };
+}
+
+export function findTaint(node: Node, key: string): Taint | undefined {
+  return node.taints.find((taint) => taint.key === key);
+}

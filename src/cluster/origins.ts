@@ -1,0 +1,70 @@
+// The objects that make a pod what it is: its workload, and what admission adds to it.
+import type {
+  V1LimitRange,
+  V1LimitRangeItem,
+  V1Namespace,
+  V1PodSpec,
+  V1PodTemplateSpec,
+  V1RuntimeClass,
+} from '@kubernetes/client-node';
+import { type ApiObject, type Identity, identityOf, type Owner, ownerOf } from './identity.ts';
+import { schedulingSpec } from './pod-spec.ts';
+import type { Labels } from './selectors.ts';
+import { shared } from './shared-values.ts';
+
+export interface Workload extends Identity {
+  readonly owner: Owner | undefined;
+  readonly generation: number | undefined;
+  readonly template: V1PodSpec | undefined;
+}
+
+export interface Namespace extends Identity {
+  readonly labels: Labels;
+  /** The node selector that admission adds to its pods, by the annotation that sets it. */
+  readonly defaultSelectors: Labels;
+}
+
+export interface LimitRange extends Identity {
+  readonly limits: readonly V1LimitRangeItem[];
+}
+
+export interface RuntimeClass extends Identity {
+  readonly nodeSelector: Labels;
+}
+
+export const NAMESPACE_SELECTOR_ANNOTATIONS = [
+  'scheduler.alpha.kubernetes.io/node-selector',
+  'openshift.io/node-selector',
+];
+
+interface WorkloadSpec {
+  readonly template?: V1PodTemplateSpec;
+  readonly jobTemplate?: { readonly spec?: WorkloadSpec };
+}
+
+export function projectWorkload(workload: ApiObject & { readonly spec?: WorkloadSpec }): Workload {
+  const spec = (workload.spec?.jobTemplate?.spec ?? workload.spec)?.template?.spec;
+  return {
+    ...identityOf(workload),
+    owner: ownerOf(workload),
+    generation: workload.metadata?.generation,
+    template: spec && shared(schedulingSpec(spec)),
+  };
+}
+
+export function projectNamespace(namespace: V1Namespace): Namespace {
+  const annotations = Object.entries(namespace.metadata?.annotations ?? {});
+  return {
+    ...identityOf(namespace),
+    labels: namespace.metadata?.labels ?? {},
+    defaultSelectors: Object.fromEntries(annotations.filter(([key]) => NAMESPACE_SELECTOR_ANNOTATIONS.includes(key))),
+  };
+}
+
+export function projectLimitRange(range: V1LimitRange): LimitRange {
+  return { ...identityOf(range), limits: range.spec?.limits ?? [] };
+}
+
+export function projectRuntimeClass(runtimeClass: V1RuntimeClass): RuntimeClass {
+  return { ...identityOf(runtimeClass), nodeSelector: runtimeClass.scheduling?.nodeSelector ?? {} };
+}

@@ -1,0 +1,146 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { ClusterEvent } from './event.ts';
+import { type ApiObject, type Identity, identityOf } from './identity.ts';
+import { type Kind, project, type RecordOf } from './kinds.ts';
+import { awaitsNode, isFinished, type Pod, type UnscheduledPod } from './pod.ts';
+import type { ClusterView, Gap } from './view.ts';
+
+export type Change = {
+  [K in Kind]: {
+    readonly kind: K;
+    readonly before: RecordOf<K> | undefined;
+    readonly after: RecordOf<K> | undefined;
+    /** It went while nobody watched, so its last state is not known. */
+    readonly unseen: boolean;
+  };
+}[Kind];
+
+type Table = Map<string, Map<string, Identity>>;
+
+const NONE: readonly never[] = [];
+
+function subjectKey(kind: string, name: string, namespace: string): string {
+  return `${kind}/${namespace}/${name}`;
+}
+
+function addTo<T>(index: Map<string, readonly T[]>, key: string, item: T): void {
+  index.set(key, (index.get(key) ?? (NONE as readonly T[])).concat([item]));
+}
+
+function takeFrom<T>(index: Map<string, readonly T[]>, key: string, item: T): void {
+  const rest = index.get(key)?.filter((other) => other !== item) ?? NONE;
+  if (rest.length === 0) index.delete(key);
+  else index.set(key, rest);
+}
+
+/** The records of a cluster, with their indexes. Listeners hear only of changes that a record shows. */
+export class ClusterStore implements ClusterView {
+  readonly #tables = new Map<Kind, Table>();
+  readonly #podsByNode = new Map<string, readonly Pod[]>();
+  readonly #unscheduled = new Set<UnscheduledPod>();
+  readonly #eventsBySubject = new Map<string, readonly ClusterEvent[]>();
+  readonly #gaps = new Map<Kind, Gap>();
+  readonly #unconfirmed = new Map<Kind, Set<Identity>>();
+  readonly #listeners: ((change: Change) => void)[] = [];
+
+  get<K extends Kind>(kind: K, name: string, namespace = ''): RecordOf<K> | undefined {
+    return this.#tables.get(kind)?.get(namespace)?.get(name) as RecordOf<K> | undefined;
+  }
+
+  list<K extends Kind>(kind: K, namespace?: string): Iterable<RecordOf<K>> {
+    const table = this.#tables.get(kind);
+    const records =
+      namespace === undefined
+        ? [...(table?.values() ?? [])].flatMap((names) => [...names.values()])
+        : [...(table?.get(namespace)?.values() ?? [])];
+    return records as RecordOf<K>[];
+  }
+
+  count(kind: Kind): number {
+    return [...(this.#tables.get(kind)?.values() ?? [])].reduce((total, names) => total + names.size, 0);
+  }
+
+  podsOn(nodeName: string): readonly Pod[] {
+    return this.#podsByNode.get(nodeName) ?? NONE;
+  }
+
+  unscheduledPods(): Iterable<UnscheduledPod> {
+    return this.#unscheduled;
+  }
+
+  eventsAbout(kind: string, name: string, namespace = ''): readonly ClusterEvent[] {
+    return this.#eventsBySubject.get(subjectKey(kind, name, namespace)) ?? NONE;
+  }
+
+  gap(kind: Kind): Gap | undefined {
+    return this.#gaps.get(kind);
+  }
+
+  setGap(kind: Kind, gap: Gap | undefined): void {
+    if (gap) this.#gaps.set(kind, gap);
+    else this.#gaps.delete(kind);
+  }
+
+  onChange(listener: (change: Change) => void): void {
+    this.#listeners.push(listener);
+  }
+
+  add(kind: Kind, object: ApiObject): void {
+    this.put(kind, project(kind, object));
+  }
+
+  put<K extends Kind>(kind: K, record: RecordOf<K>): void {
+    const known = this.get(kind, record.name, record.namespace);
+    if (known) this.#unconfirmed.get(kind)?.delete(known);
+    if (known && isDeepStrictEqual(known, record)) return;
+    // Names are reused, and another UID is another object.
+    const replaced = known !== undefined && known.uid !== record.uid;
+    if (replaced) this.#swap(kind, known, undefined, true);
+    this.#swap(kind, replaced ? undefined : known, record, false);
+  }
+
+  remove(kind: Kind, object: ApiObject): void {
+    const { name, namespace, uid } = identityOf(object);
+    const known = this.get(kind, name, namespace);
+    if (known && (known.uid === uid || uid === '')) this.#swap(kind, known, undefined, false);
+  }
+
+  /** Whatever is not added again before `endRelist` is gone. */
+  beginRelist(kind: Kind): void {
+    this.#unconfirmed.set(kind, new Set(this.list(kind)));
+  }
+
+  endRelist(kind: Kind): void {
+    const gone = this.#unconfirmed.get(kind) ?? [];
+    this.#unconfirmed.delete(kind);
+    for (const record of gone) this.#swap(kind, record, undefined, true);
+  }
+
+  #swap(kind: Kind, before: Identity | undefined, after: Identity | undefined, unseen: boolean): void {
+    const { name, namespace } = (after ?? before) as Identity;
+    const table: Table = this.#tables.get(kind) ?? new Map();
+    const names = table.get(namespace) ?? new Map<string, Identity>();
+    this.#tables.set(kind, table.set(namespace, names));
+    if (after) names.set(name, after);
+    else names.delete(name);
+    if (names.size === 0) table.delete(namespace);
+
+    const change = { kind, before, after, unseen } as Change;
+    if (change.kind === 'Pod') this.#indexPod(change.before, change.after);
+    if (change.kind === 'Event') this.#indexEvent(change.before, change.after);
+    for (const listener of this.#listeners) listener(change);
+  }
+
+  #indexPod(before: Pod | undefined, after: Pod | undefined): void {
+    if (before?.nodeName) takeFrom(this.#podsByNode, before.nodeName, before);
+    if (before && awaitsNode(before)) this.#unscheduled.delete(before);
+    if (after?.nodeName && !isFinished(after)) addTo(this.#podsByNode, after.nodeName, after);
+    if (after && awaitsNode(after)) this.#unscheduled.add(after);
+  }
+
+  #indexEvent(before: ClusterEvent | undefined, after: ClusterEvent | undefined): void {
+    const keyOf = ({ about }: ClusterEvent): string => subjectKey(about.kind, about.name, about.namespace);
+    if (before) takeFrom(this.#eventsBySubject, keyOf(before), before);
+    if (after) addTo(this.#eventsBySubject, keyOf(after), after);
+  }
+}

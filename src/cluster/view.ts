@@ -1,0 +1,25 @@
+import type { ClusterEvent } from './event.ts';
+import type { Kind, RecordOf } from './kinds.ts';
+import type { Pod, UnscheduledPod } from './pod.ts';
+
+/** Why the absence of an object from a view proves nothing. `detail` is a clause that a person can read. */
+export type Gap =
+  /** A live cluster refused the read, or its watch is down. */
+  | { readonly type: 'unreadable'; readonly detail: string }
+  /** A dump holds none of this kind. */
+  | { readonly type: 'not-saved'; readonly detail: string }
+  /** Only some are there. `namespaces` are those known to be whole. */
+  | { readonly type: 'partial'; readonly detail: string; readonly namespaces: readonly string[] };
+
+/** All that a decision may know about a cluster, whether it came from watches, one read, or files. */
+export interface ClusterView {
+  get<K extends Kind>(kind: K, name: string, namespace?: string): RecordOf<K> | undefined;
+  /** In all namespaces unless one is given, and in no particular order. */
+  list<K extends Kind>(kind: K, namespace?: string): Iterable<RecordOf<K>>;
+  count(kind: Kind): number;
+  /** The unfinished pods bound to a node. Any change to them gives a new array, so it can key a WeakMap. */
+  podsOn(nodeName: string): readonly Pod[];
+  unscheduledPods(): Iterable<UnscheduledPod>;
+  eventsAbout(kind: string, name: string, namespace?: string): readonly ClusterEvent[];
+  gap(kind: Kind): Gap | undefined;
+}

@@ -1,0 +1,30 @@
+// Names that other programs, and users' scripts, give a meaning to.
+export const HARD_TAINT = 'ToBeDeletedByClusterAutoscaler';
+export const SOFT_TAINT = 'DeletionCandidateOfClusterAutoscaler';
+export const KARPENTER_TAINT = 'karpenter.sh/disrupted';
+/** The node controller mirrors a cordon as this taint, and removes it again by itself. */
+export const CORDON_TAINT = 'node.kubernetes.io/unschedulable';
+
+export const AUTOSCALER = 'cluster-autoscaler';
+export const SCALE_DOWN_DISABLED = 'cluster-autoscaler.kubernetes.io/scale-down-disabled';
+export const DELAY_DELETION_PREFIX = 'delay-deletion.cluster-autoscaler.kubernetes.io/';
+export const KURED_REBOOT = 'weave.works/kured-reboot-in-progress';
+export const MACHINE_CONFIG_STATE = 'machineconfiguration.openshift.io/state';
+
+export const OPENSHIFT_MACHINE = 'machine.openshift.io/machine';
+export const CLUSTER_API_MACHINE = 'cluster.x-k8s.io/machine';
+export const CLUSTER_API_NAMESPACE = 'cluster.x-k8s.io/cluster-namespace';
+
+export const OUR_PREFIX = 'taintwarden.io/';
+export const HOLD = 'taintwarden.io/hold';
+export const VERDICT = 'taintwarden.io/verdict';
+export const REMOVED = 'taintwarden.io/removed';
+export const ACTIVITY = 'taintwarden.io/activity';
+export const FENCE = 'taintwarden.io/fence';
+export const DIAGNOSIS = 'taintwarden.io/diagnosis';
+
+export const API_VERSION = 'taintwarden.io/v1alpha1';
+
+export function isAutoscalerTaint(key: string): boolean {
+  return key === HARD_TAINT || key === SOFT_TAINT;
+}

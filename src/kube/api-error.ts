@@ -1,0 +1,15 @@
+export class ApiError extends Error {
+  /** The HTTP status, or 0 when no answer came, in which case a write may still have landed. */
+  readonly status: number;
+  readonly retryAfter: number;
+
+  constructor(status: number, message: string, retryAfter = 0) {
+    super(message);
+    this.status = status;
+    this.retryAfter = retryAfter;
+  }
+}
+
+export function hasStatus(error: unknown, ...statuses: readonly number[]): error is ApiError {
+  return error instanceof ApiError && statuses.includes(error.status);
+}

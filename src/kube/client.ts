@@ -1,0 +1,196 @@
+import http, { type IncomingMessage } from 'node:http';
+import https from 'node:https';
+import { buffer } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { gunzipSync } from 'node:zlib';
+import { messageOf } from '../text/input-error.ts';
+import { truncated } from '../text/words.ts';
+import { ApiError, hasStatus } from './api-error.ts';
+import { backoff } from './backoff.ts';
+import type { Connection } from './connection.ts';
+
+export type Query = Readonly<Record<string, string | number | boolean | undefined>>;
+
+export interface CallOptions {
+  readonly query?: Query;
+  readonly signal?: AbortSignal;
+  /** For the whole answer. For a stream, until it starts. */
+  readonly timeout?: number;
+}
+
+interface Call extends CallOptions {
+  readonly method: 'GET' | 'POST' | 'PUT' | 'PATCH';
+  readonly path: string;
+  readonly body?: unknown;
+}
+
+export interface ClientOptions {
+  /** Its first word becomes our name in managedFields. */
+  readonly userAgent: string;
+  /** Worth it across the internet, but not inside a cluster. */
+  readonly compress?: boolean;
+  /** How often a GET is tried again after a 429. */
+  readonly retries?: number;
+  readonly onAnswer?: (method: string, status: number) => void;
+}
+
+const DEFAULT_TIMEOUT = 15_000;
+
+/** Joins path segments, so that no name from a cluster can change the path's meaning. */
+export function apiPath(base: string, ...segments: readonly string[]): string {
+  return [base, ...segments.map(encodeURIComponent)].join('/');
+}
+
+function refusal(response: IncomingMessage, text: string): ApiError {
+  let message = text.trim();
+  try {
+    message = JSON.parse(text).message ?? message;
+  } catch {
+    // A proxy's error page is not JSON, and is reported as it is.
+  }
+  const retryAfter = Math.min(Number(response.headers['retry-after']) || 0, 60) * 1000;
+  const status = response.statusCode ?? 0;
+  return new ApiError(
+    status,
+    `${truncated(message || (response.statusMessage ?? ''), 400)} (HTTP ${status})`,
+    retryAfter,
+  );
+}
+
+async function textOf(response: IncomingMessage): Promise<string> {
+  const body = await buffer(response);
+  return (response.headers['content-encoding'] === 'gzip' ? gunzipSync(body) : body).toString();
+}
+
+/** JSON over one pool of kept-alive connections. Every call has a time limit, and fails with an ApiError. */
+export class KubeClient {
+  readonly #connection: Connection;
+  readonly #options: ClientOptions;
+  readonly #transport: typeof http | typeof https;
+  readonly #agent: http.Agent;
+
+  constructor(connection: Connection, options: ClientOptions) {
+    this.#connection = connection;
+    this.#options = options;
+    this.#transport = connection.server.protocol === 'http:' ? http : https;
+    this.#agent = new this.#transport.Agent({ keepAlive: true, keepAliveMsecs: 15_000, maxFreeSockets: 8 });
+  }
+
+  async get<T>(path: string, options: CallOptions = {}): Promise<T> {
+    for (let failures = 1; ; failures++) {
+      try {
+        return await this.#json<T>({ ...options, method: 'GET', path });
+      } catch (error) {
+        if (!hasStatus(error, 429) || failures > (this.#options.retries ?? 0)) throw error;
+        await sleep(backoff(failures, error));
+      }
+    }
+  }
+
+  /** Undefined where the object does not exist. */
+  async find<T>(path: string, options: CallOptions = {}): Promise<T | undefined> {
+    try {
+      return await this.get<T>(path, options);
+    } catch (error) {
+      if (hasStatus(error, 404)) return undefined;
+      throw error;
+    }
+  }
+
+  create<T>(path: string, body: object, options: CallOptions = {}): Promise<T> {
+    return this.#json({ ...options, method: 'POST', path, body });
+  }
+
+  replace<T>(path: string, body: object, options: CallOptions = {}): Promise<T> {
+    return this.#json({ ...options, method: 'PUT', path, body });
+  }
+
+  mergePatch<T>(path: string, body: object, options: CallOptions = {}): Promise<T> {
+    return this.#json({ ...options, method: 'PATCH', path, body });
+  }
+
+  /** The caller reads the response to its end, or destroys it. */
+  stream(path: string, options: CallOptions): Promise<IncomingMessage> {
+    return this.#exchange({ ...options, method: 'GET', path }, async (response) => response);
+  }
+
+  close(): void {
+    this.#agent.destroy();
+  }
+
+  #json<T>(call: Call): Promise<T> {
+    return this.#exchange(call, async (response) => JSON.parse(await textOf(response)));
+  }
+
+  async #exchange<T>(call: Call, read: (response: IncomingMessage) => Promise<T>): Promise<T> {
+    const { timeout = DEFAULT_TIMEOUT } = call;
+    const limit = new AbortController();
+    const timer = setTimeout(() => limit.abort(), timeout);
+    let status = 0;
+    try {
+      const response = await this.#send(call, limit.signal);
+      status = response.statusCode ?? 0;
+      if (status >= 300) throw refusal(response, await textOf(response));
+      return await read(response);
+    } catch (error) {
+      if (error instanceof ApiError) throw error;
+      if (limit.signal.aborted) this.#dropIdleConnections();
+      const cause = limit.signal.aborted
+        ? `no answer within ${timeout / 1000}s`
+        : messageOf(error) || (error as NodeJS.ErrnoException).code;
+      throw new ApiError(0, `cannot reach ${this.#connection.server.origin}: ${cause}`);
+    } finally {
+      clearTimeout(timer);
+      this.#options.onAnswer?.(call.method, status);
+    }
+  }
+
+  /** Whatever froze one connection has probably frozen the others, and each would cost another time-out. */
+  #dropIdleConnections(): void {
+    for (const socket of Object.values(this.#agent.freeSockets).flat()) socket?.destroy();
+  }
+
+  async #send(call: Call, limit: AbortSignal): Promise<IncomingMessage> {
+    const { method, path, query = {}, body, signal } = call;
+    const { server } = this.#connection;
+    // An exec plugin can hang too.
+    const credentials = await new Promise<https.RequestOptions>((resolve, reject) => {
+      limit.addEventListener('abort', reject);
+      this.#connection.credentials().then(resolve, reject);
+    });
+    signal?.throwIfAborted();
+    const search = new URLSearchParams(
+      Object.entries(query).flatMap(([name, value]): [string, string][] =>
+        value === undefined ? [] : [[name, String(value)]],
+      ),
+    );
+    const headers = {
+      ...credentials.headers,
+      accept: 'application/json',
+      'user-agent': this.#options.userAgent,
+      ...(this.#options.compress && !query.watch && { 'accept-encoding': 'gzip' }),
+      ...(body !== undefined && {
+        'content-type': method === 'PATCH' ? 'application/merge-patch+json' : 'application/json',
+      }),
+    };
+    const target = `${server.pathname.replace(/\/$/, '')}${path}${search.size > 0 ? `?${search}` : ''}`;
+    return new Promise((resolve, reject) => {
+      const request = this.#transport.request(server, {
+        agent: this.#agent,
+        ...credentials,
+        method,
+        path: target,
+        headers,
+        signal,
+      });
+      limit.addEventListener('abort', () => request.destroy());
+      request.on('response', resolve).on('error', (error: NodeJS.ErrnoException) => {
+        // The server may close an idle connection just as we reuse it. Only a read is safe to send again.
+        const stale = request.reusedSocket && error.code === 'ECONNRESET' && method === 'GET' && !limit.aborted;
+        if (stale) resolve(this.#send(call, limit));
+        else reject(error);
+      });
+      request.end(body === undefined ? undefined : JSON.stringify(body));
+    });
+  }
+}

@@ -1,0 +1,18 @@
+import { runProgram } from './cli/program.ts';
+import { systemClock } from './kube/clock.ts';
+
+// A reader such as `head` may close the pipe before we are done.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => process.exit(error.code === 'EPIPE' ? undefined : 2));
+
+await runProgram(process.argv.slice(2), {
+  get stdin() {
+    return process.stdin;
+  },
+  stdout: process.stdout,
+  stderr: process.stderr,
+  env: process.env,
+  clock: systemClock,
+  setExitStatus(status: number): void {
+    process.exitCode = status;
+  },
+});

@@ -1,0 +1,17 @@
+import { readFile } from 'node:fs/promises';
+import { InputError, messageOf } from '../text/input-error.ts';
+import { type PolicyReading, parsePolicy } from './parse.ts';
+
+export async function readPolicyFile(path: string): Promise<PolicyReading> {
+  try {
+    return parsePolicy(await readFile(path, 'utf8'), path);
+  } catch (error) {
+    return { ok: false, problems: [`${path}: cannot be read: ${messageOf(error)}`] };
+  }
+}
+
+export async function requirePolicyFile(path: string): Promise<Extract<PolicyReading, { ok: true }>> {
+  const reading = await readPolicyFile(path);
+  if (!reading.ok) throw new InputError(reading.problems.join('\n'));
+  return reading;
+}

@@ -1,0 +1,7 @@
+import type { Node } from '../cluster/node.ts';
+import { matchesSelector } from '../cluster/selectors.ts';
+import type { Policy, TaintRule } from './schema.ts';
+
+export function ruleFor(policy: Policy, node: Node, key: string): TaintRule | undefined {
+  return policy.taints.find((rule) => rule.key === key && matchesSelector(rule.nodeSelector, node.labels));
+}

@@ -1,0 +1,9 @@
+import { isKind } from '../../src/cluster/kinds.ts';
+import { ClusterStore } from '../../src/cluster/store.ts';
+
+/** A view of these API objects, with no gaps. */
+export function viewOf(objects) {
+  const store = new ClusterStore();
+  for (const object of objects) if (isKind(object.kind)) store.add(object.kind, object);
+  return store;
+}
