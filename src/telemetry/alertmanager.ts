@@ -1,0 +1,147 @@
+import type { Logger } from 'pino';
+import { hasStatus } from '../kube/api-error.ts';
+import { backoff } from '../kube/backoff.ts';
+import type { Clock } from '../kube/clock.ts';
+import { messageOf } from '../text/input-error.ts';
+import { MINUTE, SECOND } from '../text/time.ts';
+import { AlertmanagerInstance, type CredentialFiles } from './alertmanager-instance.ts';
+
+export interface Alert {
+  /** The alert's identity: one whose labels change is resolved, and pages again. */
+  readonly labels: Readonly<Record<string, string>>;
+  readonly annotations: Readonly<Record<string, string>>;
+}
+
+export interface AlertmanagerOptions extends CredentialFiles {
+  readonly urls: readonly string[];
+  readonly clock: Clock;
+  readonly logger: Logger;
+  /** Those firing now. Asked every two seconds. */
+  readonly alerts: () => readonly Alert[];
+  /** Called once for each request. */
+  readonly onResult?: (result: 'success' | 'error', alertmanager: string) => void;
+}
+
+/** Replaced, never changed, so that a sender sees by identity what it has yet to send. */
+interface Entry {
+  readonly alert: Alert;
+  readonly startedAt: number;
+  readonly resolvedAt?: number;
+}
+
+/** By labels. */
+type Ledger = Map<string, Entry>;
+
+const CHECK_EVERY = 2 * SECOND;
+const REFRESH_EVERY = 30 * SECOND;
+// Alertmanager resolves an alert that is not refreshed for this long. It outlasts a change of leader on OpenShift.
+const LIFETIME = 5 * MINUTE;
+const BATCH_SIZE = 64;
+
+function canonical(pairs: Alert['labels']): string {
+  return JSON.stringify(pairs, Object.keys(pairs).sort());
+}
+
+function postable({ alert, startedAt, resolvedAt }: Entry, now: number): object {
+  return {
+    labels: alert.labels,
+    annotations: alert.annotations,
+    startsAt: new Date(startedAt).toISOString(),
+    // Alertmanager refuses an end before the start, which a clock that is set back would give.
+    endsAt: new Date(Math.max(resolvedAt ?? now + LIFETIME, startedAt)).toISOString(),
+  };
+}
+
+function record(ledger: Ledger, alerts: readonly Alert[], now: number): void {
+  const firing = new Map(alerts.map((alert) => [canonical(alert.labels), alert]));
+  for (const [key, alert] of firing) {
+    const known = ledger.get(key);
+    if (!known || known.resolvedAt !== undefined) ledger.set(key, { alert, startedAt: now });
+    else if (canonical(known.alert.annotations) !== canonical(alert.annotations)) ledger.set(key, { ...known, alert });
+  }
+  for (const [key, entry] of ledger) {
+    if (firing.has(key)) continue;
+    if (entry.resolvedAt === undefined) ledger.set(key, { ...entry, resolvedAt: now });
+    else if (now - entry.resolvedAt > LIFETIME) ledger.delete(key);
+  }
+}
+
+/** Keeps every Alertmanager told of what is firing. Each has its own loop, so one that hangs delays no other. */
+export class AlertmanagerPusher {
+  readonly #options: AlertmanagerOptions;
+  readonly #instances: readonly AlertmanagerInstance[];
+
+  /** Throws an InputError for a bad URL or file, so construct it at start-up. */
+  constructor(options: AlertmanagerOptions) {
+    this.#options = options;
+    this.#instances = [...new Set(options.urls)].map((url) => new AlertmanagerInstance(url, options, options.clock));
+  }
+
+  /** Never rejects. Ends when the signal aborts, and resolves no alert then: the next leader carries on. */
+  async run(signal: AbortSignal): Promise<void> {
+    if (this.#instances.length === 0) return;
+    const ledger: Ledger = new Map();
+    await Promise.all([
+      this.#observe(ledger, signal),
+      ...this.#instances.map((instance) => this.#deliver(instance, ledger, signal)),
+    ]);
+  }
+
+  async #observe(ledger: Ledger, signal: AbortSignal): Promise<void> {
+    const { alerts, clock, logger } = this.#options;
+    while (!signal.aborted) {
+      try {
+        record(ledger, alerts(), clock.now());
+      } catch (error) {
+        logger.error({ error: messageOf(error) }, 'cannot work out which alerts are firing; the last ones stand');
+      }
+      await clock.sleep(CHECK_EVERY, signal);
+    }
+  }
+
+  async #deliver(instance: AlertmanagerInstance, ledger: Ledger, signal: AbortSignal): Promise<void> {
+    const { clock, logger } = this.#options;
+    const sentAt = new WeakMap<Entry, number>();
+    const isDue = (entry: Entry): boolean => {
+      const at = sentAt.get(entry);
+      return at === undefined || (entry.resolvedAt === undefined && clock.elapsed() - at >= REFRESH_EVERY);
+    };
+    let failures = 0;
+    while (!signal.aborted) {
+      const due = [...ledger.values()].filter(isDue);
+      try {
+        for (let first = 0; first < due.length; first += BATCH_SIZE) {
+          const batch = due.slice(first, first + BATCH_SIZE);
+          await this.#post(instance, batch, signal);
+          for (const entry of batch) sentAt.set(entry, clock.elapsed());
+          if (failures > 0) logger.info({ alertmanager: instance.name }, 'Alertmanager takes alerts again');
+          failures = 0;
+        }
+        await clock.sleep(CHECK_EVERY, signal);
+      } catch (error) {
+        if (signal.aborted) return;
+        failures++;
+        const fields = {
+          alertmanager: instance.name,
+          error: messageOf(error) || (error as NodeJS.ErrnoException).code,
+        };
+        logger[failures === 1 ? 'warn' : 'debug'](fields, 'cannot push alerts to Alertmanager; will keep trying');
+        await clock.sleep(backoff(failures, error), signal);
+      }
+    }
+  }
+
+  async #post(instance: AlertmanagerInstance, batch: readonly Entry[], signal: AbortSignal): Promise<void> {
+    const { clock, logger, onResult } = this.#options;
+    const alerts = batch.map((entry) => postable(entry, clock.now()));
+    try {
+      await instance.post(alerts, signal);
+      onResult?.('success', instance.name);
+    } catch (error) {
+      if (!signal.aborted) onResult?.('error', instance.name);
+      if (!hasStatus(error, 400)) throw error;
+      // Alertmanager has kept the valid ones. Sending these again at once would hold up the batches behind them.
+      logger.warn({ alertmanager: instance.name, error: messageOf(error) }, 'Alertmanager refused an alert');
+    }
+  }
+}
