@@ -1,0 +1,77 @@
+import { counted, listed } from '../../text/words.ts';
+import { clausesOf } from './clauses.ts';
+import { filterMeaning } from './filter-clause.ts';
+import { type Meaning, reasonOf } from './meaning.ts';
+import { type DecodedMessage, decoded, type Incoming } from './message.ts';
+import { afterPrefix, between, cut, wholeNumber } from './scan.ts';
+
+const SKIPPED = new Map<string, readonly [detail: string, by: string]>([
+  ['max node group size reached', ['MaxNodeGroupSize', 'being at the maximum size already']],
+  ['max limit reached', ['MaxLimit', "a limit on the group's size or on the cluster's resources"]],
+  ['max total nodes in cluster reached', ['MaxNodesTotal', "the limit on the cluster's nodes (--max-nodes-total)"]],
+  ['in backoff after failed scale-up', ['Backoff', 'a pause after a failed scale-up; the autoscaler will try again']],
+  ['not ready for scale-up', ['NotReadyForScaleUp', 'being unhealthy or not ready to grow']],
+]);
+
+function groupMeaning(words: string): Meaning | undefined {
+  const [detail, by] = SKIPPED.get(words) ?? [];
+  if (by !== undefined) return { code: 'Other', detail, by };
+  const resources = words.startsWith('max cluster ') ? between(words, 'max cluster ', ' limit reached') : undefined;
+  if (resources !== undefined)
+    return {
+      code: 'Other',
+      detail: 'MaxClusterResource',
+      by: `the autoscaler's limit on the cluster's total ${resources}`,
+    };
+  const meaning = filterMeaning(words);
+  if (meaning?.code !== 'InsufficientResource') return meaning;
+  return { ...meaning, by: `too little ${meaning.detail} for the pod, even on a new node` };
+}
+
+/** What follows "pod didn't trigger scale-up". */
+export function decodeNoScaleUp(body: string): DecodedMessage {
+  const rest = afterPrefix(body, "(it wouldn't fit if a new node is added)") ?? body;
+  const scope = { total: null, unit: 'nodeGroup' } as const;
+  // "max cluster cpu, memory limit reached" is one reason.
+  const list = (afterPrefix(rest, ':') ?? rest).replaceAll('max cluster cpu, memory', 'max cluster cpu and memory');
+  const reasons = clausesOf(list, groupMeaning).map((clause) => reasonOf(clause, scope));
+  return decoded({
+    author: 'autoscaler',
+    summary: 'Cluster Autoscaler is not adding a node for the pod.',
+    ...scope,
+    reasons,
+    notes: [
+      reasons.length === 0
+        ? 'It gives no reason. Check in its log that it has found any node groups.'
+        : 'The counts are node groups, not nodes: the autoscaler asks whether a new node from each group would take the pod.',
+    ],
+  });
+}
+
+/** Reads "name 1->3 (max: 10)". */
+function growth(entry: string): Extract<Incoming, { kind: 'nodeGroup' }>[] {
+  const [head] = cut(entry, ' (max: ');
+  const space = head.lastIndexOf(' ');
+  const [from = null, to = null] = cut(head.slice(space + 1), '->').map(wholeNumber);
+  const max = wholeNumber(between(entry, ' (max: ', ')'));
+  return space <= 0 || from === null || to === null || max === null
+    ? []
+    : [{ kind: 'nodeGroup', name: head.slice(0, space), from, to, max }];
+}
+
+/** What follows "pod triggered scale-up:". */
+export function decodeScaleUp(body: string): DecodedMessage {
+  const incoming = body.split('{').flatMap(growth);
+  const groups = incoming.map(({ name, from, to, max }) => {
+    // On Google Cloud a group is named by its URL.
+    const short = name.startsWith('https://') ? name.slice(name.lastIndexOf('/') + 1) : name;
+    return `${short} from ${from} to ${counted(to, 'node')} (its maximum is ${max})`;
+  });
+  return decoded({
+    author: 'autoscaler',
+    summary: `Cluster Autoscaler has asked for a new node for the pod${groups.length === 0 ? '' : `: it is growing ${listed(groups)}`}.`,
+    unit: 'nodeGroup',
+    incoming,
+    notes: groups.length === 0 && body !== '' ? [`It also says: "${body}".`] : [],
+  });
+}

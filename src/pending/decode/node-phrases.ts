@@ -1,0 +1,239 @@
+// The clauses with fixed words: today's, those of earlier releases, and the predicate names that came before prose.
+import type { Meaning } from './meaning.ts';
+import type { ReasonCode } from './message.ts';
+
+interface Phrase {
+  readonly code: ReasonCode;
+  readonly detail?: string;
+  readonly by: string;
+  /** Without the leading "node(s) ". */
+  readonly prose: readonly string[];
+  readonly predicates?: readonly string[];
+}
+
+const PHRASES: readonly Phrase[] = [
+  {
+    code: 'NodeUnschedulable',
+    by: 'a cordon (marked unschedulable)',
+    prose: ['were unschedulable'],
+    predicates: ['NodeUnschedulable'],
+  },
+  {
+    code: 'NodeName',
+    by: "the pod's spec.nodeName, which names another node",
+    prose: ["didn't match the requested node name", "didn't match the requested hostname"],
+    predicates: ['HostName', 'PodFitsHost'],
+  },
+  {
+    code: 'UntoleratedTaint',
+    by: 'a taint that the pod does not tolerate; the message does not say which',
+    prose: ['had untolerated taint(s)', "had taints that the pod didn't tolerate"],
+    predicates: ['PodToleratesNodeTaints'],
+  },
+  {
+    code: 'NodeAffinity',
+    by: "the pod's node selector or required node affinity",
+    prose: [
+      "didn't match Pod's node affinity/selector",
+      "didn't match Pod's node affinity",
+      "didn't match node selector",
+    ],
+    predicates: ['MatchNodeSelector'],
+  },
+  {
+    code: 'NodeAffinity',
+    by: "the node affinity that the scheduler's profile adds to every pod",
+    prose: ["didn't match scheduler-enforced node affinity"],
+  },
+  {
+    code: 'HostPort',
+    by: 'a host port that the pod needs and another pod already holds',
+    prose: ["didn't have free ports for the requested pod ports"],
+    predicates: ['PodFitsHostPorts', 'PodFitsPorts'],
+  },
+  {
+    code: 'TooManyPods',
+    by: 'the limit on pods per node',
+    prose: ['Too many pods'],
+    predicates: ['PodExceedsMaxPodNumber'],
+  },
+  {
+    code: 'TopologySpread',
+    by: 'a topology spread constraint: placing the pod there would exceed its maxSkew',
+    prose: ["didn't match pod topology spread constraints"],
+    predicates: ['EvenPodsSpreadNotMatch'],
+  },
+  {
+    code: 'TopologySpreadMissingLabel',
+    by: 'a missing node label, which a topology spread constraint uses as its topologyKey',
+    prose: ["didn't match pod topology spread constraints (missing required label)"],
+  },
+  {
+    code: 'PodAffinity',
+    by: "the pod's affinity: the pods that it must run near are not there",
+    prose: ["didn't match pod affinity rules"],
+    predicates: ['PodAffinityRulesNotMatch'],
+  },
+  {
+    code: 'PodAffinity',
+    detail: 'affinity or anti-affinity',
+    by: "pod affinity or anti-affinity, the pod's own or another pod's; this clause does not say which",
+    prose: ["didn't match pod affinity/anti-affinity", "didn't match pod affinity/anti-affinity rules"],
+    predicates: ['MatchInterPodAffinity'],
+  },
+  {
+    code: 'PodAntiAffinity',
+    by: "the pod's anti-affinity: a pod that it must keep away from is already there or nearby",
+    prose: ["didn't match pod anti-affinity rules"],
+    predicates: ['PodAntiAffinityRulesNotMatch'],
+  },
+  {
+    code: 'ExistingPodAntiAffinity',
+    by: "another pod's anti-affinity, which keeps this pod away",
+    prose: ["didn't satisfy existing pods anti-affinity rules"],
+    predicates: ['ExistingPodsAntiAffinityRulesNotMatch'],
+  },
+  {
+    code: 'VolumeNodeAffinity',
+    by: "one of the pod's volumes, which is tied to other nodes or another zone",
+    prose: ['had volume node affinity conflict', "didn't match PersistentVolume's node affinity"],
+    predicates: ['VolumeNodeAffinityConflict', 'NoVolumeNodeConflict'],
+  },
+  {
+    code: 'VolumeZone',
+    by: "one of the pod's volumes, which is in another zone or region",
+    prose: ['had no available volume zone'],
+    predicates: ['NoVolumeZoneConflict'],
+  },
+  {
+    code: 'VolumeLimit',
+    by: 'the limit on volumes attached to one node',
+    prose: ['exceed max volume count'],
+    predicates: ['MaxVolumeCount', 'MaxEBSVolumeCount', 'MaxGCEPDVolumeCount', 'MaxAzureDiskVolumeCount'],
+  },
+  {
+    code: 'VolumeUnbound',
+    by: 'an unbound volume claim, for which no volume can be found or provisioned there',
+    prose: ["didn't find available persistent volumes to bind"],
+    predicates: ['VolumeBindingNoMatch'],
+  },
+  {
+    code: 'VolumeUnbound',
+    by: "too little storage capacity to provision the pod's volume",
+    prose: ['did not have enough free storage'],
+  },
+  {
+    code: 'VolumeMissing',
+    by: 'a volume claim that is bound to a PersistentVolume that does not exist',
+    prose: ['unavailable due to one or more pvc(s) bound to non-existent pv(s)', 'pvc(s) bound to non-existent pv(s)'],
+  },
+  {
+    code: 'VolumeConflict',
+    by: 'a disk that the pod needs and another pod there already mounts',
+    prose: ['had no available disk'],
+    predicates: ['NoDiskConflict'],
+  },
+  {
+    code: 'VolumeConflict',
+    by: 'a ReadWriteOncePod volume claim that another pod already uses',
+    prose: [
+      'node has pod using PersistentVolumeClaim with the same name and ReadWriteOncePod access mode',
+      'unavailable due to PersistentVolumeClaim with ReadWriteOncePod access mode already in-use by another pod',
+    ],
+  },
+  {
+    code: 'ResourceClaim',
+    by: "too few free devices that match the pod's resource claims",
+    prose: ['cannot allocate all claims'],
+  },
+  {
+    code: 'ResourceClaim',
+    by: "a timeout in the search for devices for the pod's resource claims",
+    prose: ['timed out trying to allocate devices'],
+  },
+  {
+    code: 'ResourceClaim',
+    by: 'a resource claim whose devices cannot be used from there',
+    prose: [
+      'resourceclaim not available on the node',
+      'resourceclaim cannot be allocated for the node (unsuitable)',
+      'excluded by resource class node filter',
+    ],
+  },
+  { code: 'NodeNotReady', by: 'not being Ready', prose: ['were not ready'], predicates: ['NodeNotReady'] },
+  {
+    code: 'NodeNotReady',
+    detail: 'network',
+    by: 'an unavailable node network',
+    prose: ['had unavailable network'],
+    predicates: ['NodeNetworkUnavailable'],
+  },
+  {
+    code: 'NodeNotReady',
+    by: 'being in an unknown condition',
+    prose: ['had unknown conditions'],
+    predicates: ['NodeUnknownCondition'],
+  },
+  {
+    code: 'NodePressure',
+    detail: 'memory',
+    by: 'memory pressure',
+    prose: ['had memory pressure'],
+    predicates: ['NodeUnderMemoryPressure', 'CheckNodeMemoryPressure'],
+  },
+  {
+    code: 'NodePressure',
+    detail: 'disk',
+    by: 'disk pressure',
+    prose: ['had disk pressure'],
+    predicates: ['NodeUnderDiskPressure'],
+  },
+  {
+    code: 'NodePressure',
+    detail: 'disk',
+    by: 'a full disk',
+    prose: ['were out of disk space'],
+    predicates: ['NodeOutOfDisk'],
+  },
+  {
+    code: 'NodePressure',
+    detail: 'pid',
+    by: 'a shortage of process IDs',
+    prose: ['had pid pressure'],
+    predicates: ['NodeUnderPIDPressure'],
+  },
+  {
+    code: 'Other',
+    detail: 'NodeLabel',
+    by: "a rule on node labels in the scheduler's own policy",
+    prose: ["didn't have the requested labels"],
+    predicates: ['CheckNodeLabelPresence'],
+  },
+  {
+    code: 'Other',
+    detail: 'ServiceAffinity',
+    by: "the scheduler's service affinity policy, which keeps a Service's pods on nodes with the same labels",
+    prose: ["didn't match service affinity"],
+    predicates: ['CheckServiceAffinity'],
+  },
+  {
+    code: 'Other',
+    detail: 'NodeDeclaredFeatures',
+    by: 'the lack of a node feature that the pod needs',
+    prose: ["didn't match Pod's required features"],
+  },
+];
+
+const BY_WORDS = new Map(
+  PHRASES.flatMap(({ prose, predicates = [], ...meaning }) =>
+    [...prose, ...predicates].map((words): [string, Meaning] => [words, meaning]),
+  ),
+);
+
+export function nodePhrase(words: string): Meaning | undefined {
+  return BY_WORDS.get(words);
+}
+
+export function isPredicateName(words: string): boolean {
+  return PHRASES.some(({ predicates }) => predicates?.includes(words));
+}
