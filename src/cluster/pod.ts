@@ -64,11 +64,13 @@ export const DAEMON_ANNOTATION = 'cluster-autoscaler.kubernetes.io/daemonset-pod
 export const MIRROR_ANNOTATION = 'kubernetes.io/config.mirror';
 export const DO_NOT_DISRUPT_ANNOTATION = 'karpenter.sh/do-not-disrupt';
 
-function hostPortsOf(spec: V1PodSpec): HostPort[] {
+export const ANY_ADDRESS = '0.0.0.0';
+
+export function hostPortsOf(spec: V1PodSpec): HostPort[] {
   return [...(spec.initContainers ?? []).filter(isSidecar), ...spec.containers]
     .flatMap((container) => container.ports ?? [])
     .flatMap(({ hostPort, protocol, hostIP }) =>
-      hostPort ? [{ port: hostPort, protocol: protocol || 'TCP', address: hostIP || '0.0.0.0' }] : [],
+      hostPort ? [{ port: hostPort, protocol: protocol || 'TCP', address: hostIP || ANY_ADDRESS }] : [],
     );
 }
 

@@ -31,3 +31,43 @@ export function matchesSelector(selector: V1LabelSelector | undefined, labels: L
   }
   return selector.matchExpressions?.every((requirement) => meetsRequirement(requirement, labels)) ?? true;
 }
+
+export function isEmptySelector(selector: V1LabelSelector | undefined): boolean {
+  return (
+    Boolean(selector) && !selector?.matchExpressions?.length && Object.keys(selector?.matchLabels ?? {}).length === 0
+  );
+}
+
+/** `matchesSelector`, for asking about every pod of a cluster. */
+export function selectorMatcher(selector: V1LabelSelector | undefined): (labels: Labels) => boolean {
+  if (!selector) return () => false;
+  const wanted = Object.entries(selector.matchLabels ?? {}).map(([key, value]) => ({ key, value }));
+  const requirements = selector.matchExpressions ?? [];
+  return (labels) => {
+    for (const { key, value } of wanted) if (labels[key] !== value) return false;
+    for (const requirement of requirements) if (!meetsRequirement(requirement, labels)) return false;
+    return true;
+  };
+}
+
+/** Narrows a selector to the pods that have, or do not have, a pod's own values of some labels. */
+export function withLabelKeys(
+  selector: V1LabelSelector | undefined,
+  labels: Labels,
+  matchKeys: readonly string[] = [],
+  mismatchKeys: readonly string[] = [],
+): V1LabelSelector | undefined {
+  if (!selector) return undefined;
+  const present = selector.matchExpressions ?? [];
+  const requirements = (keys: readonly string[], operator: string): V1LabelSelectorRequirement[] =>
+    keys.flatMap((key) => {
+      const value = labelValue(labels, key);
+      // Newer API servers have merged these already.
+      const merged = present.some(
+        (other) => other.key === key && other.operator === operator && other.values?.length === 1,
+      );
+      return value === undefined || merged ? [] : [{ key, operator, values: [value] }];
+    });
+  const added = [...requirements(matchKeys, 'In'), ...requirements(mismatchKeys, 'NotIn')];
+  return added.length > 0 ? { ...selector, matchExpressions: [...present, ...added] } : selector;
+}

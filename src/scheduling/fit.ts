@@ -1,0 +1,103 @@
+// kube-scheduler's default filters. It stops at the first that a node fails; here all of them run on every node.
+import type { Node } from '../cluster/node.ts';
+import type { UnscheduledPod } from '../cluster/pod.ts';
+import type { ClusterView } from '../cluster/view.ts';
+import type { NodeBlocker, PodBlocker, Unchecked } from './blocker.ts';
+import { claimsOf } from './claims.ts';
+import { hostPortFilter } from './host-ports.ts';
+import { nodeAffinityFilter, nodeNameFilter } from './node-affinity.ts';
+import { antiAffinityFilter, existingAntiAffinityFilter, podAffinityFilter } from './pod-affinity.ts';
+import { resourceFilter } from './resources.ts';
+import { measureSpreads, type Spread, spreadFilter } from './spread.ts';
+import { type Subject, subjectOf } from './subject.ts';
+import { cordonFilter, taintFilter } from './tolerations.ts';
+import { volumeBindingFilter } from './volume-binding.ts';
+import { volumeConflictFilter } from './volume-conflicts.ts';
+import { volumeLimitFilter } from './volume-limits.ts';
+import { volumeZoneFilter } from './volume-zone.ts';
+
+export const DEFAULT_SCHEDULER = 'default-scheduler';
+
+/** It holds only while the view stays as it is. */
+export interface PreparedFit {
+  /** The pod's own. While there is one, no node takes the pod, whatever `blockersOn` says. */
+  readonly blockers: readonly PodBlocker[];
+  readonly unchecked: readonly Unchecked[];
+  /** Every spread constraint, met or not, in the order of the spec. */
+  spreads(): readonly Spread[];
+  /** In the order of the scheduler's filters. */
+  blockersOn(node: Node): readonly NodeBlocker[];
+}
+
+export interface NodeFit {
+  readonly node: Node;
+  readonly blockers: readonly NodeBlocker[];
+}
+
+export interface Fit extends PreparedFit {
+  /** Every node, by name. */
+  readonly nodes: readonly NodeFit[];
+  /** The names of the nodes that would take the pod now. */
+  readonly fits: readonly string[];
+}
+
+function noteUnmodelled({ spec, mayLack, unchecked }: Subject): void {
+  mayLack('Node');
+  mayLack('Pod');
+  const { schedulerName, resourceClaims } = spec;
+  if (schedulerName && schedulerName !== DEFAULT_SCHEDULER) unchecked.push({ what: 'profile', schedulerName });
+  if (resourceClaims?.length) unchecked.push({ what: 'devices', claims: resourceClaims.map(({ name }) => name) });
+}
+
+/** Of the pod, only its identity, its labels and `unscheduled.spec` are read, so a changed spec needs no new footprint. */
+export function prepareFit(pod: UnscheduledPod, view: ClusterView): PreparedFit {
+  const subject = subjectOf(pod, view);
+  noteUnmodelled(subject);
+  const claims = claimsOf(subject);
+  const gates = (subject.spec.schedulingGates ?? []).map(({ name }) => name);
+  const blockers: PodBlocker[] = gates.length > 0 ? [{ code: 'SchedulingGated', gates }] : [];
+  blockers.push(...claims.blockers);
+  if (subject.nodes.length === 0 && !subject.mayLack('Node')) blockers.push({ code: 'NoNodes' });
+
+  const required = measureSpreads(subject, true);
+  const filters = [
+    cordonFilter(subject),
+    nodeNameFilter(subject),
+    taintFilter(subject),
+    nodeAffinityFilter(subject),
+    hostPortFilter(subject),
+    resourceFilter(subject),
+    volumeConflictFilter(subject),
+    volumeLimitFilter(subject),
+    volumeBindingFilter(subject, claims),
+    volumeZoneFilter(claims),
+    spreadFilter(subject, required),
+    podAffinityFilter(subject),
+    antiAffinityFilter(subject),
+    existingAntiAffinityFilter(subject),
+  ];
+
+  let spreads: Spread[] | undefined;
+  return {
+    blockers,
+    unchecked: subject.unchecked,
+    spreads() {
+      spreads ??= [...required, ...measureSpreads(subject, false)].sort((a, b) => a.index - b.index);
+      return spreads;
+    },
+    blockersOn(node) {
+      const found: NodeBlocker[] = [];
+      for (const filter of filters) for (const blocker of filter(node)) found.push(blocker);
+      return found;
+    },
+  };
+}
+
+export function fit(pod: UnscheduledPod, view: ClusterView): Fit {
+  const prepared = prepareFit(pod, view);
+  const nodes = [...view.list('Node')]
+    .sort((a, b) => (a.name < b.name ? -1 : 1))
+    .map((node) => ({ node, blockers: prepared.blockersOn(node) }));
+  const open = prepared.blockers.length > 0 ? [] : nodes.filter(({ blockers }) => blockers.length === 0);
+  return { ...prepared, nodes, fits: open.map(({ node }) => node.name) };
+}

@@ -1,0 +1,131 @@
+import type { V1PodAffinityTerm } from '@kubernetes/client-node';
+import type { Node } from '../cluster/node.ts';
+import type { Pod } from '../cluster/pod.ts';
+import { isEmptySelector, labelValue, matchesSelector, selectorMatcher, withLabelKeys } from '../cluster/selectors.ts';
+import type { NodeBlocker } from './blocker.ts';
+import { type Filter, NONE, type Subject } from './subject.ts';
+import { usageOf } from './usage.ts';
+
+type Repulsion = Extract<NodeBlocker, { code: 'ExistingPodAntiAffinity' }>;
+
+/** `home` is the namespace of the pod whose term it is. */
+function covers({ view, mayLack }: Subject, term: V1PodAffinityTerm, home: string, namespace: string): boolean {
+  const { namespaces, namespaceSelector } = term;
+  if (!namespaces?.length && !namespaceSelector) return namespace === home;
+  if (namespaces?.includes(namespace) || isEmptySelector(namespaceSelector)) return true;
+  if (!namespaceSelector) return false;
+  const labels = view.get('Namespace', namespace)?.labels;
+  if (!labels && mayLack('Namespace')) return false;
+  return matchesSelector(namespaceSelector, labels ?? {});
+}
+
+/** Which pods one of the subject's own terms selects. */
+function selection(subject: Subject, term: V1PodAffinityTerm): (pod: Pod) => boolean {
+  const { labels, namespace: home } = subject.pod;
+  const matches = selectorMatcher(
+    withLabelKeys(term.labelSelector, labels, term.matchLabelKeys, term.mismatchLabelKeys),
+  );
+  if (!term.namespaces?.length && !term.namespaceSelector)
+    return (pod) => pod.namespace === home && matches(pod.labels);
+  return (pod) => matches(pod.labels) && covers(subject, term, home, pod.namespace);
+}
+
+/** Whether a pod that the term selects could be hidden from the view. */
+function mayMissPods({ pod, mayLack }: Subject, { namespaces, namespaceSelector }: V1PodAffinityTerm): boolean {
+  if (namespaceSelector) return mayLack('Pod') || (!isEmptySelector(namespaceSelector) && mayLack('Namespace'));
+  return (namespaces?.length ? namespaces : [pod.namespace]).some((namespace) => mayLack('Pod', namespace));
+}
+
+export function podAffinityFilter(subject: Subject): Filter {
+  const { pod, spec, view, nodes } = subject;
+  const terms = spec.affinity?.podAffinity?.requiredDuringSchedulingIgnoredDuringExecution ?? [];
+  if (terms.length === 0) return () => NONE;
+  const selections = terms.map((term) => selection(subject, term));
+  // One and the same pod must match every term.
+  const isWanted = (other: Pod): boolean => selections.every((selects) => selects(other));
+  const searches = terms.map((term, index) => ({ term, index, domains: new Set<string>() }));
+  let matching = 0;
+  for (const node of nodes) {
+    const wanted = view.podsOn(node.name).filter(isWanted).length;
+    matching += wanted;
+    for (const { term, domains } of wanted > 0 ? searches : NONE) {
+      const domain = labelValue(node.labels, term.topologyKey);
+      if (domain !== undefined) domains.add(domain);
+    }
+  }
+  const isFirstOfGroup = searches.every(({ domains }) => domains.size === 0) && isWanted(pod);
+  const anyDomain = isFirstOfGroup || terms.every((term) => mayMissPods(subject, term));
+
+  return (node) => {
+    const blockers: NodeBlocker[] = [];
+    for (const { term, index, domains } of searches) {
+      const domain = labelValue(node.labels, term.topologyKey);
+      if (domain === undefined || !(anyDomain || domains.has(domain)))
+        blockers.push({ code: 'PodAffinity', index, term, domain, matching });
+    }
+    return blockers;
+  };
+}
+
+export function antiAffinityFilter(subject: Subject): Filter {
+  const { spec, view, nodes, nominatedOn } = subject;
+  const terms = spec.affinity?.podAntiAffinity?.requiredDuringSchedulingIgnoredDuringExecution ?? [];
+  if (terms.length === 0) return () => NONE;
+  const searches = terms.map((term, index) => {
+    const selects = selection(subject, term);
+    const occupants = new Map<string, Pod>();
+    for (const node of nodes) {
+      const domain = labelValue(node.labels, term.topologyKey);
+      if (domain === undefined || occupants.has(domain)) continue;
+      const other = view.podsOn(node.name).find(selects);
+      if (other) occupants.set(domain, other);
+    }
+    return { term, index, selects, occupants };
+  });
+
+  return (node) => {
+    const blockers: NodeBlocker[] = [];
+    for (const { term, index, selects, occupants } of searches) {
+      const domain = labelValue(node.labels, term.topologyKey);
+      if (domain === undefined) continue;
+      const other = occupants.get(domain) ?? nominatedOn(node).find(selects);
+      if (other) blockers.push({ code: 'PodAntiAffinity', index, term, domain, other });
+    }
+    return blockers;
+  };
+}
+
+export function existingAntiAffinityFilter(subject: Subject): Filter {
+  const { pod, view, nodes, nominatedOn } = subject;
+  // The pods of a workload share their terms, so few are ever compared.
+  const selectsLabels = new Map<V1PodAffinityTerm, boolean>();
+  const repulsionsFrom = (others: readonly Pod[], node: Node): Repulsion[] => {
+    const found: Repulsion[] = [];
+    for (const other of others) {
+      other.footprint.antiAffinity.forEach((term, index) => {
+        if (!selectsLabels.has(term)) selectsLabels.set(term, matchesSelector(term.labelSelector, pod.labels));
+        if (!selectsLabels.get(term) || !covers(subject, term, other.namespace, pod.namespace)) return;
+        const domain = labelValue(node.labels, term.topologyKey);
+        if (domain !== undefined) found.push({ code: 'ExistingPodAntiAffinity', index, term, domain, other });
+      });
+    }
+    return found;
+  };
+
+  const byKey = new Map<string, Map<string | undefined, Repulsion>>();
+  for (const node of nodes) {
+    for (const repulsion of repulsionsFrom(usageOf(view.podsOn(node.name)).withAntiAffinity, node)) {
+      const { topologyKey } = repulsion.term;
+      byKey.set(topologyKey, (byKey.get(topologyKey) ?? new Map()).set(repulsion.domain, repulsion));
+    }
+  }
+
+  return (node) => {
+    const blockers: NodeBlocker[] = [];
+    for (const [key, domains] of byKey) {
+      const repulsion = domains.get(labelValue(node.labels, key));
+      if (repulsion) blockers.push(repulsion);
+    }
+    return blockers.length > 0 ? blockers : repulsionsFrom(nominatedOn(node), node);
+  };
+}

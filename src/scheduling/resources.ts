@@ -1,0 +1,27 @@
+import { podRequests } from '../cluster/requests.ts';
+import type { NodeBlocker } from './blocker.ts';
+import type { Filter, Subject } from './subject.ts';
+import { usageOf } from './usage.ts';
+
+export function resourceFilter({ spec, view, nominatedOn }: Subject): Filter {
+  // A pod that asks for none of a resource fits even where that resource is overcommitted.
+  const requests = Object.entries(podRequests(spec)).filter(([, amount]) => amount > 0);
+  return (node) => {
+    const bound = usageOf(view.podsOn(node.name));
+    const kept = usageOf(nominatedOn(node));
+    const blockers: NodeBlocker[] = [];
+    const slots = node.allocatable.pods ?? 0;
+    if (bound.pods + kept.pods >= slots) {
+      blockers.push({ code: 'TooManyPods', allocatable: slots, used: bound.pods + kept.pods, nominated: kept.pods });
+    }
+    for (const [resource, requested] of requests) {
+      const allocatable = node.allocatable[resource] ?? 0;
+      const nominated = kept.requested[resource] ?? 0;
+      const used = (bound.requested[resource] ?? 0) + nominated;
+      if (requested > allocatable - used) {
+        blockers.push({ code: 'InsufficientResource', resource, requested, allocatable, used, nominated });
+      }
+    }
+    return blockers;
+  };
+}

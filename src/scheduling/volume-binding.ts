@@ -1,0 +1,111 @@
+import type { V1TopologySelectorTerm } from '@kubernetes/client-node';
+import type { Node } from '../cluster/node.ts';
+import { labelValue, matchesSelector } from '../cluster/selectors.ts';
+import type { Claim, Volume } from '../cluster/storage.ts';
+import type { NodeBlocker, NoVolume, UnmatchedTerm } from './blocker.ts';
+import type { PodClaims, WaitingClaim } from './claims.ts';
+import { unmatchedTerms } from './node-affinity.ts';
+import { type Filter, NONE, type Subject } from './subject.ts';
+
+const NO_PROVISIONER = 'kubernetes.io/no-provisioner';
+
+interface Search extends WaitingClaim {
+  /** The free volumes that suit the claim, smallest first. */
+  readonly candidates: readonly Volume[];
+}
+
+function unmatchedBy({ nodeAffinity }: Volume, node: Node): readonly UnmatchedTerm[] {
+  return nodeAffinity ? unmatchedTerms(nodeAffinity.nodeSelectorTerms, node.labels) : NONE;
+}
+
+function isReservedFor({ claimRef }: Volume, claim: Claim): boolean {
+  return (
+    claimRef?.name === claim.name && claimRef.namespace === claim.namespace && [claim.uid, ''].includes(claimRef.uid)
+  );
+}
+
+function candidatesFor(claim: Claim, volumes: readonly Volume[]): Volume[] {
+  const usable = volumes.filter(
+    (volume) =>
+      volume.className === claim.className &&
+      volume.bytes >= claim.bytes &&
+      volume.volumeMode === claim.volumeMode &&
+      volume.attributesClass === claim.attributesClass &&
+      !volume.deleting,
+  );
+  const reserved = usable.find((volume) => isReservedFor(volume, claim));
+  if (reserved) return [reserved];
+  return usable
+    .filter((volume) => !volume.claimRef && volume.available)
+    .filter((volume) => !claim.selector || matchesSelector(claim.selector, volume.labels))
+    .filter((volume) => claim.accessModes.every((mode) => volume.accessModes.includes(mode)))
+    .sort((a, b) => a.bytes - b.bytes);
+}
+
+function isInTopology(terms: readonly V1TopologySelectorTerm[], node: Node): boolean {
+  return terms.some(
+    ({ matchLabelExpressions = [] }) =>
+      matchLabelExpressions.length > 0 &&
+      matchLabelExpressions.every(({ key, values }) => values.some((value) => value === labelValue(node.labels, key))),
+  );
+}
+
+/** `taken` holds the volumes that the pod's other claims would get on this node, and gains this claim's. */
+function whyNoVolume(
+  { claim, storageClass, candidates }: Search,
+  node: Node,
+  taken: Set<Volume>,
+): NoVolume | undefined {
+  const { selectedNode } = claim;
+  if (selectedNode === undefined) {
+    const volume = candidates.find((candidate) => !taken.has(candidate) && unmatchedBy(candidate, node).length === 0);
+    if (volume) {
+      taken.add(volume);
+      return undefined;
+    }
+  } else if (selectedNode !== node.name) {
+    return { why: 'selected-node', selectedNode };
+  }
+  if (storageClass.provisioner === NO_PROVISIONER) return { why: 'no-volume', candidates: candidates.length };
+  const allowed = storageClass.allowedTopologies;
+  return allowed.length === 0 || isInTopology(allowed, node) ? undefined : { why: 'topology', allowed };
+}
+
+function searchesFor({ view, mayLack, unchecked }: Subject, waiting: readonly WaitingClaim[]): Search[] {
+  if (waiting.length === 0) return [];
+  for (const { claim, storageClass } of waiting) {
+    const driver = storageClass.provisioner;
+    if (driver === NO_PROVISIONER) continue;
+    const known = view.get('CSIDriver', driver);
+    if (known?.tracksCapacity) unchecked.push({ what: 'storage-capacity', claim: claim.name, driver });
+    if (!known) mayLack('CSIDriver');
+  }
+  // A volume that cannot be seen may be the one that suits.
+  const judged = mayLack('PersistentVolume')
+    ? waiting.filter(({ claim }) => claim.selectedNode !== undefined)
+    : waiting;
+  const volumes = [...view.list('PersistentVolume')];
+  return judged
+    .map((entry) => ({ ...entry, candidates: candidatesFor(entry.claim, volumes) }))
+    .sort((a, b) => a.claim.bytes - b.claim.bytes);
+}
+
+export function volumeBindingFilter(subject: Subject, { bound, waiting }: PodClaims): Filter {
+  const searches = searchesFor(subject, waiting);
+  if (bound.length + searches.length === 0) return () => NONE;
+  return (node) => {
+    const blockers: NodeBlocker[] = [];
+    for (const { claim, volume } of bound) {
+      const terms = unmatchedBy(volume, node);
+      if (terms.length > 0)
+        blockers.push({ code: 'VolumeNodeAffinity', claim: claim.name, volume: volume.name, terms });
+    }
+    const taken = new Set<Volume>();
+    for (const search of searches) {
+      const reason = whyNoVolume(search, node, taken);
+      const { name, className } = search.claim;
+      if (reason) blockers.push({ code: 'VolumeUnbound', claim: name, storageClass: className, ...reason });
+    }
+    return blockers;
+  };
+}
