@@ -5,6 +5,8 @@ import { sharedString } from './shared-values.ts';
 
 export interface ClusterEvent extends Identity {
   readonly about: Identity & { readonly kind: string };
+  /** The autoscaler's events on its status ConfigMap name their node only in their text. */
+  readonly mentionedNode: string | undefined;
   readonly source: string;
   readonly reason: string;
   readonly message: string;
@@ -12,17 +14,21 @@ export interface ClusterEvent extends Identity {
   readonly at: number | undefined;
 }
 
+const SCALED_DOWN_NODE = /Scale-down: (?:removing )?(?:empty )?node "?([^\s",]+)/;
+
 /** Takes an event in the form of either API, core or events.k8s.io. */
 export function projectEvent(event: Partial<CoreV1Event & EventsV1Event>): ClusterEvent {
   const { kind = '', name = '', namespace = '', uid = '' } = event.involvedObject ?? event.regarding ?? {};
   const source = event.source?.component ?? event.deprecatedSource?.component;
   const times = [event.lastTimestamp, event.deprecatedLastTimestamp, event.series?.lastObservedTime, event.eventTime];
+  const message = sharedString(event.message ?? event.note ?? '');
   return {
     ...identityOf(event),
     about: { kind, name, namespace: sharedString(namespace), uid },
+    mentionedNode: kind === 'ConfigMap' ? SCALED_DOWN_NODE.exec(message)?.[1] : undefined,
     source: sharedString(source || event.reportingComponent || event.reportingController || ''),
     reason: sharedString(event.reason ?? ''),
-    message: sharedString(event.message ?? event.note ?? ''),
+    message,
     at: latest(...times.map(parseTime)) ?? parseTime(event.firstTimestamp ?? event.metadata?.creationTimestamp),
   };
 }

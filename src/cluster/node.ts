@@ -8,6 +8,7 @@ import {
   CLUSTER_API_MACHINE,
   CLUSTER_API_NAMESPACE,
   DELAY_DELETION_PREFIX,
+  FENCE,
   KURED_REBOOT,
   MACHINE_CONFIG_STATE,
   OPENSHIFT_MACHINE,
@@ -33,6 +34,8 @@ export interface Node extends Identity {
   readonly cordoned: boolean;
   /** Who set spec.unschedulable. Undefined when the node came without managedFields. */
   readonly cordonedBy: readonly string[] | undefined;
+  /** Someone other than the writer of our fence marker has since set scale-down-disabled. */
+  readonly fenceContested: boolean;
   readonly ready: boolean;
   /** Gardener sets this condition while it deletes the machine. */
   readonly terminating: boolean;
@@ -54,6 +57,11 @@ export function isRelevantNodeAnnotation(key: string): boolean {
 
 export function managesCordon({ fieldsV1 }: V1ManagedFieldsEntry): boolean {
   return (fieldsV1 as { 'f:spec'?: { 'f:unschedulable'?: object } })?.['f:spec']?.['f:unschedulable'] !== undefined;
+}
+
+function contestsFence({ fieldsV1 }: V1ManagedFieldsEntry): boolean {
+  const fields = (fieldsV1 as { 'f:metadata'?: { 'f:annotations'?: object } })?.['f:metadata']?.['f:annotations'] ?? {};
+  return `f:${SCALE_DOWN_DISABLED}` in fields && !(`f:${FENCE}` in fields);
 }
 
 function sharedEntries(entries: Labels = {}, keep: (key: string) => boolean = () => true): Labels {
@@ -82,6 +90,7 @@ export function projectNode(node: V1Node): Node {
     ),
     cordoned: spec.unschedulable === true,
     cordonedBy: shared(managers?.filter(managesCordon).map(({ manager = '' }) => manager)),
+    fenceContested: metadata.annotations?.[FENCE] !== undefined && (managers?.some(contestsFence) ?? false),
     ready: holds('Ready'),
     terminating: holds('Terminating'),
     allocatable: shared(parseAmounts(status.allocatable ?? status.capacity)),

@@ -139,7 +139,8 @@ export class ClusterStore implements ClusterView {
   }
 
   #indexEvent(before: ClusterEvent | undefined, after: ClusterEvent | undefined): void {
-    const keyOf = ({ about }: ClusterEvent): string => subjectKey(about.kind, about.name, about.namespace);
+    const keyOf = ({ about, mentionedNode }: ClusterEvent): string =>
+      mentionedNode ? subjectKey('Node', mentionedNode, '') : subjectKey(about.kind, about.name, about.namespace);
     if (before) takeFrom(this.#eventsBySubject, keyOf(before), before);
     if (after) addTo(this.#eventsBySubject, keyOf(after), after);
   }

@@ -8,8 +8,13 @@ export type Gap =
   | { readonly type: 'unreadable'; readonly detail: string }
   /** A dump holds none of this kind. */
   | { readonly type: 'not-saved'; readonly detail: string }
-  /** Only some are there. `namespaces` are those known to be whole. */
-  | { readonly type: 'partial'; readonly detail: string; readonly namespaces: readonly string[] };
+  /** Only some are there. `namespaces` are those known to be whole. `denied`: the rest was refused. */
+  | {
+      readonly type: 'partial';
+      readonly detail: string;
+      readonly namespaces: readonly string[];
+      readonly denied?: boolean;
+    };
 
 /** All that a decision may know about a cluster, whether it came from watches, one read, or files. */
 export interface ClusterView {
@@ -20,6 +25,7 @@ export interface ClusterView {
   /** The unfinished pods bound to a node. Any change to them gives a new array, so it can key a WeakMap. */
   podsOn(nodeName: string): readonly Pod[];
   unscheduledPods(): Iterable<UnscheduledPod>;
+  /** For a Node, also the events that only mention it. */
   eventsAbout(kind: string, name: string, namespace?: string): readonly ClusterEvent[];
   gap(kind: Kind): Gap | undefined;
 }

@@ -35,6 +35,7 @@ async function readKind(store: ClusterStore, client: KubeClient, kind: ServedKin
       type: 'partial',
       detail: `you may list ${plural} in ${namespace}, but not in every namespace`,
       namespaces: [namespace],
+      denied: true,
     });
   } else {
     store.setGap(kind, { type: 'unreadable', detail: `you may not list ${plural}` });

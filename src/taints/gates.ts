@@ -1,0 +1,115 @@
+// What may hold back the removal of an orphan, and which orphans go first.
+import type { Node } from '../cluster/node.ts';
+import {
+  HARD_TAINT,
+  HOLD,
+  KURED_REBOOT,
+  MACHINE_CONFIG_STATE,
+  SCALE_DOWN_DISABLED,
+  SOFT_TAINT,
+} from '../cluster/well-known.ts';
+import { ruleFor } from '../policy/rules.ts';
+import type { Policy } from '../policy/schema.ts';
+import { DAY } from '../text/time.ts';
+import { type Removal, removedAnnotation } from './annotations.ts';
+import { cordonOwner } from './cordon.ts';
+import type { Judgement } from './judgement.ts';
+
+export type Hold =
+  | { readonly reason: 'Hold' }
+  | { readonly reason: 'Maintenance'; readonly sign: string }
+  | { readonly reason: 'ForeignCordon'; readonly by: readonly string[] | undefined }
+  | { readonly reason: 'ScaleDownDisabledValue'; readonly value: string }
+  | { readonly reason: 'Brake'; readonly orphans: number; readonly nodes: number }
+  | { readonly reason: 'Budget'; readonly until: number | undefined }
+  | { readonly reason: 'Recurrence'; readonly until: number };
+
+export interface GateContext {
+  readonly policy: Policy;
+  readonly now: number;
+  readonly nodeCount: number;
+  /** Every removal that is known, on any node. */
+  readonly removals: readonly Pick<Removal, 'key' | 'at'>[];
+  blocksPods(nodeName: string): boolean;
+  isConfirming(nodeName: string): boolean;
+}
+
+export interface Standings {
+  /** By node, for each orphan that the policy wants removed. An empty list means that it may go ahead. */
+  readonly holds: ReadonlyMap<string, readonly Hold[]>;
+  readonly brakeEngaged: boolean;
+}
+
+export const RECURRENCE_WINDOW = DAY;
+const RECURRENCE_LIMIT = 2;
+
+export function wantsRemoval({ verdict, rule, followsHard }: Judgement): boolean {
+  return verdict === 'orphaned' && rule.actions.includes('remove') && !followsHard;
+}
+
+function timesWithin(removals: GateContext['removals'], key: string, window: number, now: number): number[] {
+  const times = removals.filter((removal) => removal.key === key && now < removal.at + window).map(({ at }) => at);
+  return times.sort((left, right) => right - left);
+}
+
+function maintenanceSign({ annotations }: Node): string | undefined {
+  if (annotations[KURED_REBOOT] !== undefined) return KURED_REBOOT;
+  const state = annotations[MACHINE_CONFIG_STATE];
+  return state === undefined || state === 'Done' ? undefined : `${MACHINE_CONFIG_STATE}=${state}`;
+}
+
+function holdsOnNode({ node, taint, rule }: Judgement, now: number): Hold[] {
+  const holds: Hold[] = [];
+  if (node.annotations[HOLD] !== undefined) holds.push({ reason: 'Hold' });
+  const sign = maintenanceSign(node);
+  if (sign) holds.push({ reason: 'Maintenance', sign });
+  if (!['none', 'autoscaler'].includes(cordonOwner(node)) && rule.uncordon !== 'any') {
+    holds.push({ reason: 'ForeignCordon', by: node.cordonedBy });
+  }
+  const value = node.annotations[SCALE_DOWN_DISABLED];
+  if (value !== undefined && value !== 'true') holds.push({ reason: 'ScaleDownDisabledValue', value });
+  const earlier = timesWithin(removedAnnotation.read(node) ?? [], taint.key, RECURRENCE_WINDOW, now)[
+    RECURRENCE_LIMIT - 1
+  ];
+  if (earlier !== undefined) holds.push({ reason: 'Recurrence', until: earlier + RECURRENCE_WINDOW });
+  return holds;
+}
+
+/** Nodes that block pods first. Then those whose wait has begun, so that a place is not lost for nothing. */
+function byUrgency({ blocksPods, isConfirming }: GateContext): (left: Judgement, right: Judgement) => number {
+  const rank = ({ node }: Judgement): number => (blocksPods(node.name) ? 0 : 2) + (isConfirming(node.name) ? 0 : 1);
+  return (left, right) =>
+    rank(left) - rank(right) || (left.since ?? 0) - (right.since ?? 0) || (left.node.name < right.node.name ? -1 : 1);
+}
+
+export function standingsOf(judgements: readonly Judgement[], context: GateContext): Standings {
+  const { policy, now, nodeCount: nodes, removals } = context;
+  const { brake, window, removals: allowed } = policy.limits;
+  const orphans = judgements.filter(({ taint, verdict }) => taint.key === HARD_TAINT && verdict === 'orphaned').length;
+  const brakeEngaged = orphans > brake.atLeast && orphans * 100 > brake.percent * nodes;
+
+  const holds = new Map<string, Hold[]>();
+  for (const key of [HARD_TAINT, SOFT_TAINT]) {
+    const spent = timesWithin(removals, key, window, now);
+    let places = allowed - spent.length;
+    for (const judgement of judgements
+      .filter((one) => one.taint.key === key && wantsRemoval(one))
+      .sort(byUrgency(context))) {
+      const own = holdsOnNode(judgement, now);
+      if (brakeEngaged && key === HARD_TAINT) own.push({ reason: 'Brake', orphans, nodes });
+      if (own.length === 0 && places-- <= 0) {
+        const oldest = spent.at(-1);
+        own.push({ reason: 'Budget', until: oldest === undefined ? undefined : oldest + window });
+      }
+      holds.set(judgement.node.name, own);
+    }
+  }
+  return { holds, brakeEngaged };
+}
+
+/** A soft taint goes with its hard one, unless its own rule or its own budget says no. */
+export function softTaintMayFollow(node: Node, { policy, now, removals }: GateContext): boolean {
+  const { window, removals: allowed } = policy.limits;
+  const permitted = ruleFor(policy, node, SOFT_TAINT)?.actions.includes('remove') ?? true;
+  return permitted && timesWithin(removals, SOFT_TAINT, window, now).length < allowed;
+}

@@ -1,0 +1,89 @@
+import type { Node, Taint } from '../cluster/node.ts';
+import type { ClusterView, Gap } from '../cluster/view.ts';
+import type { Policy, TaintRule } from '../policy/schema.ts';
+import type { Activity, Mark } from './annotations.ts';
+
+export type Verdict = 'live' | 'unknown' | 'orphaned';
+
+export type Finding =
+  | { readonly reason: 'DeleteAccepted' | 'TooYoung' | 'CandidatesPresent' }
+  | { readonly reason: 'MachineDeleting' | 'MachineRunning'; readonly machine: string }
+  | { readonly reason: 'NodeTerminating'; readonly sign: string }
+  | { readonly reason: 'RecentActivity'; readonly activity: Activity }
+  | { readonly reason: 'AgeUnknown' | 'NodeNotReady' | 'NoProof' | 'NotWatchedLongEnough' }
+  | { readonly reason: 'CandidatesUnnamed' | 'NoFreshStatus' }
+  | { readonly reason: 'DeletionDelayed'; readonly annotation: string }
+  | { readonly reason: 'EvidenceUnavailable'; readonly detail: string }
+  | { readonly reason: 'MachineUncertain'; readonly machine: string; readonly problem: string }
+  | { readonly reason: 'NodeDeleting' | 'DisruptionBlocked'; readonly pods: readonly string[] }
+  | { readonly reason: 'SurvivingPod'; readonly pod: string }
+  | { readonly reason: 'Lingering' | 'QuietUnproven' | 'NoCandidates' | 'AutoscalerSilent' };
+
+export const VERDICT_FOR: Readonly<Record<Finding['reason'], Verdict>> = {
+  NodeDeleting: 'live',
+  MachineDeleting: 'live',
+  DeleteAccepted: 'live',
+  NodeTerminating: 'live',
+  TooYoung: 'live',
+  RecentActivity: 'live',
+  CandidatesPresent: 'live',
+  AgeUnknown: 'unknown',
+  NodeNotReady: 'unknown',
+  DeletionDelayed: 'unknown',
+  EvidenceUnavailable: 'unknown',
+  MachineUncertain: 'unknown',
+  NoProof: 'unknown',
+  NotWatchedLongEnough: 'unknown',
+  CandidatesUnnamed: 'unknown',
+  NoFreshStatus: 'unknown',
+  DisruptionBlocked: 'unknown',
+  Lingering: 'unknown',
+  SurvivingPod: 'orphaned',
+  MachineRunning: 'orphaned',
+  QuietUnproven: 'orphaned',
+  NoCandidates: 'orphaned',
+  AutoscalerSilent: 'orphaned',
+};
+
+/** Something that a dump left out, and that could change the verdict or the cure. */
+export type Omission = 'Events' | 'Pods' | 'Machine' | 'ManagedFields' | 'Status';
+
+export interface Ruling {
+  readonly finding: Finding;
+  /** When the passing of time alone could next change the finding. */
+  readonly nextAt?: number;
+  /** When anything last happened to the node. */
+  readonly quietSince?: number;
+  readonly omissions?: readonly Omission[];
+}
+
+export interface Judgement extends Ruling {
+  readonly node: Node;
+  readonly taint: Taint;
+  readonly rule: TaintRule;
+  readonly verdict: Verdict;
+  /** The finding's reason, or for an orphan in an incomplete dump, what the dump lacks. */
+  readonly reason: Finding['reason'] | `${Omission}NotSaved`;
+  /** When the taint was set, or failing that, first seen. */
+  readonly since: number | undefined;
+  /** A soft taint beside a hard one has no verdict of its own. */
+  readonly followsHard: boolean;
+}
+
+/** What a running controller knows beyond the view. */
+export interface Memory {
+  mark(node: Node): Mark | undefined;
+  firstSeen(node: Node, taint: Taint): number | undefined;
+}
+
+export interface JudgeContext {
+  readonly view: ClusterView;
+  readonly policy: Policy;
+  readonly now: number;
+  readonly memory?: Memory;
+}
+
+/** A dump is judged on what it holds. Evidence that a cluster withholds is another matter. */
+export function withheld(gap: Gap | undefined): gap is Gap {
+  return gap?.type === 'unreadable' || (gap?.type === 'partial' && gap.denied === true);
+}

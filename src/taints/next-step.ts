@@ -1,0 +1,45 @@
+// What the controller does next about a taint, and when.
+import type { Policy } from '../policy/schema.ts';
+import { formatDuration } from '../text/time.ts';
+import { type Hold, wantsRemoval } from './gates.ts';
+import type { Judgement } from './judgement.ts';
+import { describeHold, describeMoment } from './wording.ts';
+
+export type NextStep =
+  | { readonly type: 'judge'; readonly at: number | undefined }
+  | { readonly type: 'report' | 'follow' }
+  | { readonly type: 'held'; readonly holds: readonly Hold[] }
+  /** `at` is known once the wait has begun. */
+  | { readonly type: 'remove' | 'rehearse'; readonly at: number | undefined };
+
+export function nextStepFor(
+  judgement: Judgement,
+  holds: readonly Hold[],
+  policy: Policy,
+  dueAt: number | undefined,
+): NextStep {
+  if (judgement.followsHard) return { type: 'follow' };
+  if (judgement.verdict !== 'orphaned') return { type: 'judge', at: judgement.nextAt };
+  if (!wantsRemoval(judgement)) return { type: 'report' };
+  if (holds.length > 0) return { type: 'held', holds };
+  return { type: policy.dryRun ? 'rehearse' : 'remove', at: dueAt };
+}
+
+export function describeNextStep(step: NextStep, { rule }: Judgement, policy: Policy, now: number): string {
+  switch (step.type) {
+    case 'judge':
+      return `It stays, and is judged again ${step.at === undefined ? 'when the evidence changes' : describeMoment(step.at, now)}.`;
+    case 'follow':
+      return 'It stays as long as the hard taint does.';
+    case 'report':
+      return 'It stays: the policy has no remove action for it.';
+    case 'held':
+      return `Removal is held: ${step.holds.map((hold) => describeHold(hold, policy, now)).join('; and ')}.`;
+    case 'rehearse':
+      return `It stays: this is a dry run. Otherwise it would go once the verdict had held for ${formatDuration(rule.confirmFor)}.`;
+    case 'remove':
+      return step.at === undefined
+        ? `A running controller removes it once the verdict has held for ${formatDuration(rule.confirmFor)}.`
+        : `It will be removed ${describeMoment(step.at, now)}, if the verdict holds.`;
+  }
+}

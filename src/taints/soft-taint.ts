@@ -1,0 +1,38 @@
+import type { TaintRule } from '../policy/schema.ts';
+import { MINUTE } from '../text/time.ts';
+import { type AutoscalerStatus, autoscalerStatus } from './autoscaler-status.ts';
+import { type JudgeContext, type Ruling, withheld } from './judgement.ts';
+
+const STATUS_FRESH_FOR = 5 * MINUTE;
+
+export function freshStatus(
+  status: AutoscalerStatus | undefined,
+  now: number,
+): { hasCandidates: boolean; staleAt: number } | undefined {
+  const { probedAt, hasCandidates } = status ?? {};
+  if (probedAt === undefined || hasCandidates === undefined) return undefined;
+  return Math.abs(now - probedAt) < STATUS_FRESH_FOR
+    ? { hasCandidates, staleAt: probedAt + STATUS_FRESH_FOR }
+    : undefined;
+}
+
+/** For DeletionCandidateOfClusterAutoscaler with no hard taint beside it, once it is older than `provenAfter`. */
+export function ruleOnOldSoftTaint(since: number, rule: TaintRule, { view, policy, now }: JudgeContext): Ruling {
+  const gap = [view.gap('Node'), view.gap('ConfigMap')].find(withheld);
+  if (gap) return { finding: { reason: 'EvidenceUnavailable', detail: gap.detail } };
+
+  const overdueAt = since + rule.unprovenAfter;
+  const status = freshStatus(autoscalerStatus(view, policy), now);
+  if (status?.hasCandidates === false) return { finding: { reason: 'NoCandidates' }, nextAt: status.staleAt };
+  if (status && now < overdueAt)
+    return { finding: { reason: 'CandidatesPresent' }, nextAt: Math.min(overdueAt, status.staleAt) };
+  if (status) return { finding: { reason: 'CandidatesUnnamed' }, nextAt: status.staleAt };
+
+  const omissions = view.gap('ConfigMap') ? (['Status'] as const) : [];
+  if (now >= overdueAt) return { finding: { reason: 'AutoscalerSilent' }, omissions };
+  return {
+    finding: { reason: 'NoFreshStatus' },
+    nextAt: Number.isFinite(overdueAt) ? overdueAt : undefined,
+    omissions,
+  };
+}

@@ -1,0 +1,127 @@
+// The one place where findings about taints become prose.
+import type { Node } from '../cluster/node.ts';
+import { HARD_TAINT, HOLD, SCALE_DOWN_DISABLED, SOFT_TAINT } from '../cluster/well-known.ts';
+import type { Policy } from '../policy/schema.ts';
+import { formatDuration, formatTime } from '../text/time.ts';
+import { counted, listed } from '../text/words.ts';
+import type { Activity } from './annotations.ts';
+import type { Hold } from './gates.ts';
+import type { Judgement, Omission } from './judgement.ts';
+
+export function describeMoment(time: number, now: number): string {
+  return time > now ? `in ${formatDuration(time - now)}, at ${formatTime(time)}` : 'now';
+}
+
+function describeActivity({ type, subject, at }: Activity, now: number): string {
+  const ago = at < now ? `${formatDuration(now - at)} ago` : 'just now';
+  if (type === 'event') return `The autoscaler sent a ${subject} event about this node ${ago}`;
+  if (type === 'eviction') return `Pod ${subject} was evicted ${ago}`;
+  if (type === 'disappearance') return `Pod ${subject} left the node ${ago}, while the watch on pods was interrupted`;
+  return at > now
+    ? `Pod ${subject} has ${formatDuration(at - now)} left to shut down`
+    : `Pod ${subject} was shut down ${ago}`;
+}
+
+function describeFinding({ finding, rule, since, quietSince, taint }: Judgement, now: number): string {
+  const age = formatDuration(now - (since ?? now));
+  const quiet = `No scale-down has touched the node for ${formatDuration(now - (quietSince ?? now))}`;
+  const undisruptable = (pods: readonly string[]): string =>
+    `Karpenter cannot finish draining it while ${listed(pods)} ${pods.length > 1 ? 'carry' : 'carries'} karpenter.sh/do-not-disrupt.`;
+  switch (finding.reason) {
+    case 'NodeDeleting':
+      return `The Node is being deleted.${finding.pods.length > 0 ? ` ${undisruptable(finding.pods)}` : ''}`;
+    case 'MachineDeleting':
+      return `The node's Machine, ${finding.machine}, is being deleted.`;
+    case 'DeleteAccepted':
+      return 'The autoscaler has told the cloud to delete this node. A lifecycle hook can keep it Ready for hours.';
+    case 'NodeTerminating':
+      return `The node is going away: it has ${finding.sign}.`;
+    case 'TooYoung':
+      return `The taint is too young to tell from one that is in use; that takes ${formatDuration(rule.provenAfter)} of quiet.`;
+    case 'RecentActivity':
+      return `${describeActivity(finding.activity, now)}, so a drain may be under way.`;
+    case 'CandidatesPresent':
+      return 'The autoscaler is running and has scale-down candidates. This node may be one of them.';
+    case 'AgeUnknown':
+      return 'The taint carries no usable time, so only a running controller can tell its age.';
+    case 'NodeNotReady':
+      return `${quiet}, but it is not Ready, so its machine may be shutting down.`;
+    case 'DeletionDelayed':
+      return `${quiet}, but the annotation ${finding.annotation} tells the autoscaler to wait before deleting it.`;
+    case 'EvidenceUnavailable':
+      return `The evidence cannot be read: ${finding.detail}.`;
+    case 'MachineUncertain':
+      return `${quiet}, but its Machine ${finding.machine} ${finding.problem}.`;
+    case 'NoProof':
+      return `${quiet}, but nothing proves that the autoscaler has let go. The cloud may be deleting it slowly.`;
+    case 'NotWatchedLongEnough':
+      return `The node looks quiet, but events last only an hour, and no controller has watched it long enough to vouch for ${formatDuration(rule.unprovenAfter)}.`;
+    case 'CandidatesUnnamed':
+      return `The taint is ${age} old. The autoscaler has scale-down candidates, but does not say which.`;
+    case 'NoFreshStatus':
+      return `The taint is ${age} old, and there is no autoscaler status from the last 5m to check it against.`;
+    case 'DisruptionBlocked':
+      return `The node is marked for disruption. ${undisruptable(finding.pods)}`;
+    case 'Lingering':
+      return `The taint has stayed for ${age}, and the node is not being deleted. Only what set ${taint.key} can say why.`;
+    case 'SurvivingPod':
+      return `${quiet}, and pod ${finding.pod}, which a drain would have evicted, still runs on it.`;
+    case 'MachineRunning':
+      return `${quiet}, and its Machine, ${finding.machine}, is Running and not marked for deletion.`;
+    case 'QuietUnproven':
+      return `${quiet}, and it is still Ready. That is a judgement, not a proof: a very long lifecycle hook looks the same.`;
+    case 'NoCandidates':
+      return `The taint is ${age} old, and the autoscaler says that no node is a scale-down candidate.`;
+    case 'AutoscalerSilent':
+      return `The taint is ${age} old, and no autoscaler has reported in the last 5m. That is a judgement, not a proof.`;
+  }
+}
+
+const OMISSION_COSTS: Readonly<Record<Omission, string>> = {
+  Events: "the autoscaler's events, which would show a new drain",
+  Pods: 'some or all pods, which would show an eviction',
+  Machine: "the node's Machine, which would show a deletion",
+  ManagedFields: 'managedFields, which would show who cordoned the node',
+  Status: "the autoscaler's status",
+};
+
+/** The evidence for the verdict, in a sentence or two. */
+export function summaryOf(judgement: Judgement, now: number): string {
+  const lacks = (judgement.omissions ?? []).map((omission) => OMISSION_COSTS[omission]);
+  const caveat = lacks.length > 0 ? ` The dump lacks ${lacks.join('; and ')}.` : '';
+  return `${judgement.followsHard ? `It shares the verdict of ${HARD_TAINT}. ` : ''}${describeFinding(judgement, now)}${caveat}`;
+}
+
+export function describeBlockedPods({ taint }: Judgement, pods: readonly string[]): string {
+  if (taint.key === SOFT_TAINT) return 'It only makes the scheduler prefer other nodes, and keeps no pod Pending.';
+  return pods.length === 0
+    ? 'No Pending pod is waiting for this node.'
+    : `It keeps ${counted(pods.length, 'pod')} Pending: ${listed(pods)}.`;
+}
+
+export function describeHold(hold: Hold, { limits }: Policy, now: number): string {
+  switch (hold.reason) {
+    case 'Hold':
+      return `someone set ${HOLD} on the node`;
+    case 'Maintenance':
+      return `the node is under maintenance (${hold.sign})`;
+    case 'ForeignCordon':
+      return hold.by === undefined
+        ? 'the node is cordoned, and there is no record that the autoscaler did it (uncordon: any would lift it)'
+        : `the node was cordoned by ${listed(hold.by) || 'someone'}, not by the autoscaler alone (uncordon: any would lift it)`;
+    case 'ScaleDownDisabledValue':
+      return `someone set ${SCALE_DOWN_DISABLED} to "${hold.value}", so the node cannot be fenced`;
+    case 'Brake':
+      return `${hold.orphans} of ${hold.nodes} nodes look orphaned at once, which suggests a wider fault (limits.brake.percent: 100 releases the brake)`;
+    case 'Budget': {
+      const budget = `the budget of ${counted(limits.removals, 'removal')} in ${formatDuration(limits.window)} is taken`;
+      return hold.until === undefined ? budget : `${budget}; a place opens ${describeMoment(hold.until, now)}`;
+    }
+    case 'Recurrence':
+      return `it was removed twice in 24h and keeps coming back; that count drops ${describeMoment(hold.until, now)}`;
+  }
+}
+
+export function describeLeftoverCordon({ name }: Node): string {
+  return `The autoscaler cordoned ${name}, and its taint is gone, so it will never uncordon it. No new pod can land there.`;
+}
