@@ -6,7 +6,7 @@ import { type DecodedMessage, decoded, type Incoming } from './message.ts';
 import { afterPrefix, between, cut, wholeNumber } from './scan.ts';
 
 const SKIPPED = new Map<string, readonly [detail: string, by: string]>([
-  ['max node group size reached', ['MaxNodeGroupSize', 'being at the maximum size already']],
+  ['max node group size reached', ['MaxNodeGroupSize', 'the maximum group size, which has been reached']],
   ['max limit reached', ['MaxLimit', "a limit on the group's size or on the cluster's resources"]],
   ['max total nodes in cluster reached', ['MaxNodesTotal', "the limit on the cluster's nodes (--max-nodes-total)"]],
   ['in backoff after failed scale-up', ['Backoff', 'a pause after a failed scale-up; the autoscaler will try again']],
@@ -28,22 +28,33 @@ function groupMeaning(words: string): Meaning | undefined {
   return { ...meaning, by: `too little ${meaning.detail} for the pod, even on a new node` };
 }
 
+/** "max cluster cpu, memory limit reached" is one reason, in spite of its comma. */
+function withLimitsJoined(list: string): string {
+  const [first = '', ...limits] = list.split('max cluster ');
+  const joined = limits.map((text) => {
+    const [resources, rest] = cut(text, ' limit reached');
+    return rest === undefined ? text : `${resources.replaceAll(', ', ' and ')} limit reached${rest}`;
+  });
+  return [first, ...joined].join('max cluster ');
+}
+
 /** What follows "pod didn't trigger scale-up". */
 export function decodeNoScaleUp(body: string): DecodedMessage {
   const rest = afterPrefix(body, "(it wouldn't fit if a new node is added)") ?? body;
   const scope = { total: null, unit: 'nodeGroup' } as const;
-  // "max cluster cpu, memory limit reached" is one reason.
-  const list = (afterPrefix(rest, ':') ?? rest).replaceAll('max cluster cpu, memory', 'max cluster cpu and memory');
+  const list = withLimitsJoined(afterPrefix(rest, ':') ?? rest);
   const reasons = clausesOf(list, groupMeaning).map((clause) => reasonOf(clause, scope));
   return decoded({
     author: 'autoscaler',
     summary: 'Cluster Autoscaler is not adding a node for the pod.',
     ...scope,
     reasons,
+    countsOverlap: reasons.length > 1 ? null : false,
+    firstFailureOnly: reasons.length > 0 || null,
     notes: [
       reasons.length === 0
         ? 'It gives no reason. Check in its log that it has found any node groups.'
-        : 'The counts are node groups, not nodes: the autoscaler asks whether a new node from each group would take the pod.',
+        : 'The counts are node groups, not nodes: the autoscaler asks whether a new node from each group would take the pod. A group is counted only at the first check that it failed, which can give several reasons.',
     ],
   });
 }

@@ -54,7 +54,8 @@ function namedTaint(words: string): Meaning | undefined {
 function narrowed(words: string): Meaning | undefined {
   if (words === 'node is filtered out by the prefilter result')
     return { code: 'NodeAffinity', by: 'a pin to other nodes, such as a DaemonSet gives its pod' };
-  const plugins = between(words, "didn't satisfy plugin(s) [", ']') ?? afterPrefix(words, "didn't satisfy plugin ");
+  if (!words.startsWith("didn't satisfy plugin")) return undefined;
+  const plugins = between(words, '[', ']') ?? afterPrefix(words, "didn't satisfy plugin ");
   if (plugins === undefined) return undefined;
   if (plugins === 'NodeAffinity')
     return {
@@ -66,13 +67,15 @@ function narrowed(words: string): Meaning | undefined {
   return { code: 'Other', detail: plugins, by: `these scheduler plugins, before any filter ran: ${plugins}` };
 }
 
+const WRAPPERS = ['error while running ', 'running ', 'error getting PVC ', 'could not find ', 'looking up PVC '];
+
 /** Drops what a plugin's caller puts around its reason. */
 function unwrapped(words: string): string {
   const [reason] = cut(words, ' (repeated ');
   if (reason.startsWith('plugin ')) return cut(reason, ' predicates failed ')[1] ?? reason;
   if (reason.startsWith('SchedulerPredicates failed due to '))
     return between(reason, ' due to ', ', which is unexpected') ?? reason;
-  const isWrapped = reason.startsWith('error while running "') || reason.startsWith('running ');
+  const isWrapped = WRAPPERS.some((start) => reason.startsWith(start));
   return (isWrapped ? cut(reason, ': ')[1] : undefined) ?? reason;
 }
 

@@ -1,28 +1,76 @@
 import { decodeNoScaleUp, decodeScaleUp } from './autoscaler.ts';
-import { clausesOf } from './clauses.ts';
-import { filterMeaning } from './filter-clause.ts';
-import { decodeNomination } from './karpenter.ts';
-import { reasonOf } from './meaning.ts';
+import { decodeNomination, decodeNoNewNode } from './karpenter.ts';
 import { type DecodedMessage, decoded } from './message.ts';
-import { cut } from './scan.ts';
-import { decodeTally } from './scheduler.ts';
+import { decodeOtherScheduler } from './other-schedulers.ts';
+import { afterColumns, messageAt, rowsOf } from './paste.ts';
+import {
+  decodeBareReasons,
+  decodeFitFailures,
+  decodeOneReason,
+  decodePredicateList,
+  decodeTally,
+} from './scheduler.ts';
 
 export type { DecodedMessage, Incoming, Preemption, Reason, ReasonCode } from './message.ts';
 
-const FORMS = [
-  ["pod didn't trigger scale-up", decodeNoScaleUp],
-  ['pod triggered scale-up:', decodeScaleUp],
-  ['Pod should schedule on', decodeNomination],
-] as const;
+type Decoder = (body: string, opening: string) => DecodedMessage;
+
+/** Each form by the words that open it. A lookahead leaves the words in the body. */
+const FORMS: readonly (readonly [RegExp, Decoder])[] = [
+  [/(?<!preemption: )\b0\/\d{1,9} nodes are (?:un)?available/, decodeTally],
+  [/No nodes are available that match all of the/, decodePredicateList],
+  [/failed to fit in any node|(?=fit failure (?:summary )?on node)/, decodeFitFailures],
+  [/Failed for reason/, decodeOneReason],
+  [/[Pp]od didn'{1,2}t trigger scale-up/, decodeNoScaleUp],
+  [/[Pp]od triggered scale-up:?/, decodeScaleUp],
+  [/Pod should schedule on/, decodeNomination],
+  [/(?:Failed to|Could not) schedule pod,/, decodeNoNewNode],
+  [
+    /(?=incompatible (?:with nodepool|with provisioner|requirements,)|no instance type |did not tolerate )/,
+    decodeNoNewNode,
+  ],
+  [/(?=all available instance types exceed|unsatisfiable topology constraint for)/, decodeNoNewNode],
+];
+
+const NO_MESSAGE = decoded({
+  author: 'unknown',
+  summary: 'The text holds no message that taintwarden knows from a scheduler or an autoscaler.',
+  reasons: [{ code: 'Other', count: null, detail: null, text: 'None of its lines gives a known reason.', clause: '' }],
+});
+
+function firstOpening(text: string): { match: RegExpExecArray; decode: Decoder } | undefined {
+  return FORMS.flatMap(([opening, decode]) => {
+    const match = opening.exec(text);
+    return match ? [{ match, decode }] : [];
+  }).sort((a, b) => a.match.index - b.match.index)[0];
+}
+
+function startsMessage(line: string): boolean {
+  // A lookahead matches no text, and its words are also found on the later lines of one message.
+  return Boolean(firstOpening(line)?.match[0]);
+}
+
+function decodeRow(row: string): DecodedMessage {
+  const message = messageAt(row, firstOpening(row)?.match.index ?? afterColumns(row));
+  const { match, decode } = firstOpening(message) ?? {};
+  if (match && decode) return decode(message.slice(match.index + match[0].length).trim(), match[0]);
+  return decodeOtherScheduler(message) ?? decodeBareReasons(message);
+}
+
+/** Every message in pasted text, such as the output of `kubectl describe pod`. Lines about anything else are passed over. */
+export function decodeMessages(text: string): [DecodedMessage, ...DecodedMessage[]] {
+  const rows = rowsOf(text, startsMessage);
+  const [first, ...others] = rows.flatMap((row) => {
+    const message = decodeRow(row);
+    const isRefusal = row.includes('FailedScheduling ') && message.reasons.length > 0;
+    return message.author !== 'unknown' || isRefusal ? [message] : [];
+  });
+  if (first) return [first, ...others];
+  // A pod's description may hold passwords, so a longer text is not quoted back.
+  return [rows.length > 1 ? NO_MESSAGE : decodeRow(rows[0] ?? '')];
+}
 
 /** Never throws: what is not known comes back as a reason with the code `Other`. */
 export function decodeMessage(text: string): DecodedMessage {
-  const tally = /0\/(\d{1,9}) nodes are available:/.exec(text);
-  if (tally) return decodeTally(Number(tally[1]), text.slice(tally.index + tally[0].length).trim());
-  for (const [opening, decode] of FORMS) {
-    const [, body] = cut(text, opening);
-    if (body !== undefined) return decode(body.trim());
-  }
-  const reasons = clausesOf(text, filterMeaning).map((clause) => reasonOf(clause, { total: null, unit: 'node' }));
-  return decoded({ author: 'unknown', summary: 'The pod could not be placed.', reasons });
+  return decodeMessages(text)[0];
 }

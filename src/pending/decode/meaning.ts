@@ -7,6 +7,16 @@ export type Meaning = { readonly code: ReasonCode; readonly detail?: string } & 
   | { readonly fact: string }
 );
 
+/** A meaning, with each wording that it has had. */
+export interface Phrase {
+  readonly code: ReasonCode;
+  readonly detail?: string;
+  readonly by: string;
+  /** Without the leading "node(s) ". */
+  readonly prose: readonly string[];
+  readonly predicates?: readonly string[];
+}
+
 export interface Clause {
   readonly words: string;
   readonly count: number | null;
@@ -14,14 +24,14 @@ export interface Clause {
   readonly meaning: Meaning | undefined;
 }
 
-export interface Subject {
+interface Subject {
   readonly name: string;
   readonly plural: boolean;
 }
 
-export type Scope = Pick<DecodedMessage, 'total' | 'unit'>;
+type Scope = Pick<DecodedMessage, 'total' | 'unit'>;
 
-export function subjectOf(count: number | null, { total, unit }: Scope): Subject {
+function subjectOf(count: number | null, { total, unit }: Scope): Subject {
   const noun = unit === 'node' ? 'node' : 'node group';
   if (count === null) return { name: `one or more ${noun}s`, plural: true };
   const plural = count !== 1;
@@ -40,7 +50,7 @@ function ruledOut({ name, plural }: Subject): string {
 
 function sentence({ words, meaning }: Clause, subject: Subject | undefined, scope: Scope): string {
   if (!meaning) {
-    if (!subject) return `This is not a reason that taintwarden knows: "${words}".`;
+    if (!subject) return `The message says: "${words}".`;
     return `${ruledOut(subject)} for a reason that taintwarden does not know: "${words}".`;
   }
   if ('by' in meaning) return `${ruledOut(subject ?? subjectOf(null, scope))} by ${meaning.by}.`;

@@ -32,7 +32,16 @@ export type Incoming =
 
 export interface DecodedMessage {
   /** `scheduler` is kube-scheduler, or one that writes in its form. */
-  readonly author: 'scheduler' | 'autoscaler' | 'karpenter' | 'volcano' | 'yunikorn' | 'kueue' | 'fargate' | 'unknown';
+  readonly author:
+    | 'scheduler'
+    | 'autoscaler'
+    | 'karpenter'
+    | 'volcano'
+    | 'yunikorn'
+    | 'kueue'
+    | 'fargate'
+    | 'kubelet'
+    | 'unknown';
   /** The outcome, without the reasons. */
   readonly summary: string;
   readonly total: number | null;

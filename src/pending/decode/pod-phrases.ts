@@ -1,7 +1,7 @@
 // Clauses about the pod itself or its claims, which hold whatever the node.
 import type { Meaning } from './meaning.ts';
 import type { ReasonCode } from './message.ts';
-import { between } from './scan.ts';
+import { afterPrefix, between, cut } from './scan.ts';
 
 const NAME = '"%"';
 
@@ -62,14 +62,47 @@ const FORMS: readonly (readonly [code: ReasonCode, fact: string, ...forms: strin
   ],
   ['ResourceClaim', 'The resource claim "%" is being deleted.', 'resourceclaim "%" is being deleted'],
   ['ResourceClaim', 'A resource claim of the pod is in use, and cannot be shared with it.', 'resourceclaim in use'],
-  ['ResourceClaim', 'A resource claim of the pod has not been allocated yet.', 'unallocated immediate resourceclaim'],
+  [
+    'ResourceClaim',
+    'A resource claim of the pod is waiting for its devices to be allocated.',
+    'unallocated immediate resourceclaim',
+    'resourceclaim must be reallocated',
+  ],
   ['ResourceClaim', 'A resource claim of the pod has not been created yet.', 'pod "%": ResourceClaim not created yet'],
 ];
+
+function irregularPhrase(words: string): Meaning | undefined {
+  const gates = words.startsWith('waiting for scheduling gates: ') ? between(words, '[', ']') : undefined;
+  if (gates !== undefined)
+    return {
+      code: 'SchedulingGated',
+      detail: gates,
+      fact: `No node is tried until the pod's scheduling gates are removed: ${gates}.`,
+    };
+  const deviceClass = between(words, ': device class ', ' does not exist');
+  if (deviceClass !== undefined)
+    return {
+      code: 'ResourceClaim',
+      detail: deviceClass,
+      fact: `A resource claim of the pod asks for the device class ${deviceClass}, which does not exist.`,
+    };
+  const [claim, volume] = cut(
+    afterPrefix(words, 'persistentvolumeclaim ') ?? '',
+    ' bound to non-existent persistentvolume ',
+  );
+  if (volume !== undefined)
+    return {
+      code: 'VolumeMissing',
+      detail: between(claim, '"', '"'),
+      fact: `The volume claim ${claim} is bound to the PersistentVolume ${volume}, which does not exist.`,
+    };
+  return undefined;
+}
 
 export function podPhrase(words: string): Meaning | undefined {
   const name = between(words, '"', '"');
   const form = name === undefined ? words : words.replace(`"${name}"`, NAME);
   const [code, fact] = FORMS.find(([, , ...forms]) => forms.includes(form)) ?? [];
-  if (code === undefined || fact === undefined) return undefined;
+  if (code === undefined || fact === undefined) return irregularPhrase(words);
   return fact.includes(NAME) ? { code, detail: name, fact: fact.replace(NAME, () => `"${name}"`) } : { code, fact };
 }

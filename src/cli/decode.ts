@@ -1,0 +1,56 @@
+import { text as readText } from 'node:stream/consumers';
+import type { Command } from 'commander';
+import { type DecodedMessage, decodeMessages } from '../pending/decode/index.ts';
+import { InputError } from '../text/input-error.ts';
+import { type OutputFlags, withOutputFlag } from './options.ts';
+import { Page } from './page.ts';
+import type { Terminal } from './terminal.ts';
+
+const EXAMPLES = `
+Examples:
+  taintwarden decode '0/5 nodes are available: 2 Insufficient cpu, 3 node(s) were unschedulable.'
+  kubectl describe pod web-0 | taintwarden decode -`;
+
+async function readMessage(words: readonly string[], terminal: Terminal): Promise<string> {
+  const fromStdin = words.length === 1 && words[0] === '-';
+  const text = fromStdin ? await readText(terminal.stdin) : words.join(' ');
+  if (text.trim() !== '') return text;
+  throw new InputError(
+    fromStdin
+      ? 'standard input is empty, so there is no message to decode'
+      : 'there is no message to decode: give one in quotes, or - to read it from standard input',
+  );
+}
+
+function nextStep({ reasons, unit }: DecodedMessage): string[] {
+  const taints = unit === 'node' ? reasons.filter(({ code }) => code === 'UntoleratedTaint') : [];
+  if (taints.some(({ detail }) => detail?.startsWith('ToBeDeletedByClusterAutoscaler')))
+    return ['`taintwarden taints` says whether the autoscaler is still at work there, or has left its taint behind.'];
+  return taints.some(({ detail }) => detail === null) ? ['`taintwarden explain` names each node and its taints.'] : [];
+}
+
+function print(page: Page, messages: readonly DecodedMessage[]): void {
+  for (const [index, message] of messages.entries()) {
+    if (index > 0) page.blank();
+    page.text(message.summary, { style: 'bold' });
+    for (const { text } of message.reasons) page.text(text, { indent: 2, label: '- ' });
+    if (message.preemption) page.text(message.preemption.text);
+    const notes = [...message.notes, ...nextStep(message)];
+    if (notes.length > 0) page.blank();
+    for (const note of notes) page.text(note);
+  }
+}
+
+export function addDecode(program: Command, terminal: Terminal): void {
+  withOutputFlag(program.command('decode'))
+    .description('put a message from the scheduler or an autoscaler into plain words; needs no cluster')
+    .argument('[message...]', 'the message, or - to read it from standard input')
+    .usage('[options] <message | ->')
+    .addHelpText('after', EXAMPLES)
+    .action(async (words: string[], { output }: OutputFlags) => {
+      const [first, ...others] = decodeMessages(await readMessage(words, terminal));
+      const page = new Page(terminal);
+      if (output === 'json') page.json({ ...first, others });
+      else print(page, [first, ...others]);
+    });
+}
