@@ -3,9 +3,10 @@ import { messageOf } from '../text/input-error.ts';
 import { printableLines } from '../text/printable.ts';
 import { VERSION } from '../version.ts';
 import { addCheckPolicy } from './check-policy.ts';
+import { addDecode } from './decode.ts';
 import type { Terminal } from './terminal.ts';
 
-const COMMANDS = [addCheckPolicy];
+const COMMANDS = [addDecode, addCheckPolicy];
 
 const EXAMPLES = `
 Examples:
