@@ -77,7 +77,7 @@ export function hostPortsOf(spec: V1PodSpec): HostPort[] {
 function footprintOf(pod: V1Pod, spec: V1PodSpec, owner: Owner | undefined): Footprint {
   const annotations = pod.metadata?.annotations ?? {};
   return shared({
-    requests: podRequests(spec),
+    requests: podRequests(spec, pod.status),
     priority: spec.priority ?? 0,
     hostPorts: hostPortsOf(spec),
     antiAffinity: spec.affinity?.podAntiAffinity?.requiredDuringSchedulingIgnoredDuringExecution ?? [],

@@ -21,7 +21,7 @@ export interface PodClaims {
   readonly blockers: PodBlocker[];
 }
 
-type Why<Code> = Extract<PodBlocker, { code: Code }>['why'];
+type Why<Code> = Extract<PodBlocker, { code: Code; why: string }>['why'];
 
 export function claimNameOf(podName: string, { name, ephemeral, persistentVolumeClaim }: V1Volume): string | undefined {
   return ephemeral ? `${podName}-${name}` : persistentVolumeClaim?.claimName;
