@@ -1,0 +1,106 @@
+// Holds one of our fits against the scheduler's verdict. The message is read here, not by the product's decoder.
+import { isDeepStrictEqual } from 'node:util';
+import { HELD_BACK } from './extender.ts';
+
+/** For each code, the scheduler's words, and which filter it comes from if that filter gives several reasons at once. */
+const REASONS = {
+  NodeUnschedulable: ['node(s) were unschedulable'],
+  UntoleratedTaint: ['node(s) had untolerated taint'],
+  NodeAffinity: ["node(s) didn't match Pod's node affinity/selector"],
+  HostPort: ["node(s) didn't have free ports for the requested pod ports"],
+  TooManyPods: ['Too many pods', 'NodeResourcesFit'],
+  InsufficientResource: ['Insufficient', 'NodeResourcesFit'],
+  VolumeConflict: ['node(s) had no available disk'],
+  VolumeLimit: ['node(s) exceed max volume count'],
+  VolumeNodeAffinity: ['node(s) had volume node affinity conflict', 'VolumeBinding'],
+  VolumeUnbound: ["node(s) didn't find available persistent volumes to bind", 'VolumeBinding'],
+  VolumeZone: ['node(s) had no available volume zone'],
+  TopologySpreadMissingLabel: ["node(s) didn't match pod topology spread constraints (missing required label)"],
+  TopologySpread: ["node(s) didn't match pod topology spread constraints"],
+  PodAffinity: ["node(s) didn't match pod affinity rules"],
+  PodAntiAffinity: ["node(s) didn't match pod anti-affinity rules"],
+  ExistingPodAntiAffinity: ["node(s) didn't satisfy existing pods anti-affinity rules"],
+};
+const CLAIM_IN_USE = 'claim in use';
+const RULED_OUT = /didn't satisfy plugin\(s\)|filtered out by the prefilter result/;
+
+const POD_REASONS = {
+  gated: /blocked due to non-empty scheduling gates/,
+  'no-nodes': /no nodes available to schedule pods/,
+  'not-found': /persistentvolumeclaim "[^"]+" not found/,
+  'not-created': /waiting for ephemeral volume controller/,
+  'not-owned': /was not created for pod/,
+  terminating: /is being deleted/,
+  lost: /bound to non-existent persistentvolume/,
+  'volume-not-found': /persistentvolume "[^"]+" not found/,
+  unbound: /pod has unbound immediate PersistentVolumeClaims/,
+};
+
+export const CODES = [...Object.keys(REASONS), 'VolumeMissing', 'SchedulingGated', 'NoNodes'];
+
+function patternOf({ code, why }) {
+  return POD_REASONS[{ SchedulingGated: 'gated', NoNodes: 'no-nodes', VolumeUnbound: 'unbound' }[code] ?? why];
+}
+
+function wordsOf({ code, resource, claim }) {
+  if (code === 'VolumeConflict' && claim) return CLAIM_IN_USE;
+  return resource ? `${REASONS[code][0]} ${resource}` : REASONS[code][0];
+}
+
+function atFirstFailingFilter(blockers) {
+  const filter = blockers[0] && REASONS[blockers[0].code][1];
+  return filter ? blockers.filter(({ code }) => REASONS[code][1] === filter) : blockers.slice(0, 1);
+}
+
+function theirCounts(message) {
+  const counts = {};
+  const [, clauses = ''] = /nodes are available: (.*?)\.(?: |$)/.exec(message) ?? [];
+  for (const clause of clauses.split(', ')) {
+    const [, count, words] = /^(\d+) (.*)$/.exec(clause) ?? [];
+    if (!count || words === HELD_BACK || RULED_OUT.test(words)) continue;
+    const common = words
+      .replace(/(untolerated taint).*/, '$1')
+      .replace(/.*ReadWriteOncePod.*/, CLAIM_IN_USE)
+      .replace("didn't match PersistentVolume's node affinity", 'had volume node affinity conflict');
+    counts[common] = (counts[common] ?? 0) + Number(count);
+  }
+  return counts;
+}
+
+/** When every term names nodes, PreFilter rules the others out before any filter runs. */
+function namedNodes({ spec }) {
+  const terms = spec.affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms ?? [];
+  const lists = terms.map(({ matchFields = [] }) =>
+    matchFields.filter(({ operator }) => operator === 'In').map(({ values }) => values[0]),
+  );
+  if (lists.length === 0 || lists.some((names) => names.length === 0)) return undefined;
+  return lists.flatMap((names) => (new Set(names).size === 1 ? [names[0]] : []));
+}
+
+/**
+ * `verdict` has the nodes that `passed` the real filters, and the `node` that the pod was bound to or the `message`.
+ * Returns the `problem`, if any, and the codes that the scheduler `confirmed`: one for each node that it counted.
+ */
+export function compare(pod, fit, { passed, node, message }) {
+  const differ = (what, ours, theirs) => ({
+    confirmed: [],
+    problem: `${what}: ours ${JSON.stringify(ours)}, theirs ${JSON.stringify(theirs)}`,
+  });
+  if (!isDeepStrictEqual(fit.fits, passed)) return differ('nodes that fit', fit.fits, passed);
+  if (node) return fit.fits.includes(node) ? { confirmed: [] } : differ('bound elsewhere', fit.fits, node);
+
+  const own = fit.blockers.find((blocker) => patternOf(blocker).test(message));
+  if (own) return { confirmed: [own.code] };
+  const named = namedNodes(pod);
+  const tried = fit.nodes.filter(({ node }) => named?.includes(node.name) ?? true);
+  if (named?.length === 0 && message.includes('pod affinity terms conflict')) return { confirmed: [] };
+  if (fit.blockers.length > 0) return differ("the pod's own blockers", fit.blockers, message);
+
+  const firsts = tried.map(({ blockers }) => atFirstFailingFilter(blockers));
+  const ours = {};
+  for (const words of firsts.flatMap((blockers) => [...new Set(blockers.map(wordsOf))]))
+    ours[words] = (ours[words] ?? 0) + 1;
+  const rejectedOutright = !/nodes are available: \d/.test(message);
+  if (rejectedOutright || !isDeepStrictEqual(ours, theirCounts(message))) return differ('counts', ours, message);
+  return { confirmed: firsts.flatMap((blockers) => [...new Set(blockers.map(({ code }) => code))]) };
+}

@@ -1,0 +1,52 @@
+// npm run conformance -- [--pods N] [--seed N] [--kubernetes VERSION]
+import { Command, InvalidArgumentError } from 'commander';
+import { howToGet, installControlPlane, KUBERNETES_VERSION } from '../support/programs.ts';
+import { runConformance } from './run.ts';
+
+function wholeNumber(text) {
+  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError('It must be a whole number above 0.');
+  return Number(text);
+}
+
+function release(text) {
+  if (!/^1\.\d+\.\d+$/.test(text)) throw new InvalidArgumentError('It must be a release such as 1.29.4.');
+  return text;
+}
+
+const command = new Command('npm run conformance --')
+  .description("Compares taintwarden's filters with a real kube-scheduler, on generated clusters")
+  .option('--pods <count>', 'how many pods to generate, 100 to a cluster', wholeNumber, 10_000)
+  .option('--seed <number>', 'the seed of the first cluster; each further one adds 1', wholeNumber, 1)
+  .option('--kubernetes <version>', 'the release of the control plane', release, KUBERNETES_VERSION)
+  .parse();
+const { pods, seed, kubernetes: version } = command.opts();
+
+const missing = installControlPlane(version);
+if (missing.length > 0) command.error(`Kubernetes ${version} ${howToGet(missing)}`, { exitCode: 2 });
+
+let shown = 0;
+function onProgress({ pods: done, clusters, disagreements }) {
+  for (const { seed, pod, problem, message, spec } of disagreements.slice(shown)) {
+    console.log(`DISAGREES seed ${seed}, ${pod}: ${problem}\n  message: ${message}\n  spec: ${JSON.stringify(spec)}`);
+  }
+  shown = disagreements.length;
+  if (clusters % 10 === 0) console.error(`${done} pods, ${shown} disagreements`);
+}
+
+const started = Date.now();
+const report = await runConformance({ pods, seed, version, onProgress });
+const { bound, heldBack, refused } = report.outcomes;
+const seconds = Math.round((Date.now() - started) / 1000);
+
+console.log(`\nKubernetes ${version}, seed ${seed}: ${report.pods} pods in ${report.clusters} clusters, ${seconds} s`);
+console.log(`${bound} bound, ${heldBack} fitted and were held back, ${refused} refused\n`);
+console.log(`${'Blocker'.padEnd(28)}${'Pods'.padStart(7)}${'Confirmed'.padStart(11)}`);
+for (const [code, { pods, confirmed }] of Object.entries(report.codes)) {
+  console.log(`${code.padEnd(28)}${String(pods).padStart(7)}${String(confirmed).padStart(11)}`);
+}
+console.log(`\nDisagreements: ${report.disagreements.length}`);
+if (report.disagreements.length > 0) {
+  const again = `--kubernetes ${version} --seed ${report.disagreements[0].seed} --pods 100`;
+  console.log(`To see the first again: npm run conformance -- ${again}`);
+  process.exitCode = 1;
+}

@@ -1,0 +1,105 @@
+// Judges generated pods twice, with our filters and with a real kube-scheduler.
+import { fit as fitOf } from '../../src/scheduling/fit.ts';
+import { startControlPlane } from '../support/control-plane.ts';
+import { pod as plainPod } from '../support/objects.ts';
+import { viewOf } from '../support/views.ts';
+import { eventually } from '../support/wait.ts';
+import { CODES, compare } from './compare.ts';
+import { PROBE, startExtender } from './extender.ts';
+import { generate } from './generator.ts';
+import { API_SERVER_FLAGS, clearCluster, clearPods, stageFoundation, stageObjects } from './staging.ts';
+
+const SHARE_PLACED = 0.15;
+const PATIENCE = { timeout: 300_000 };
+
+const refusalOf = ({ status }) =>
+  status.conditions?.find(({ type, status }) => type === 'PodScheduled' && status === 'False')?.message;
+const isJudged = (pod) => Boolean(pod.spec.nodeName || refusalOf(pod));
+const asProbe = (pod) => ({
+  ...pod,
+  metadata: { ...pod.metadata, labels: { ...pod.metadata.labels, [PROBE]: 'true' } },
+});
+
+/** With no provisioner and no volume controller, a pod whose claim waits for it would never finish binding. */
+function canBeBound({ spec }) {
+  return !spec.volumes?.some(
+    ({ ephemeral, persistentVolumeClaim }) => ephemeral || persistentVolumeClaim?.claimName.startsWith('waiting'),
+  );
+}
+
+function record(report, seed, pod, view, passed) {
+  const ours = fitOf(view.get('Pod', pod.metadata.name, pod.metadata.namespace), view);
+  const { problem, confirmed } = compare(pod, ours, { passed, node: pod.spec.nodeName, message: refusalOf(pod) });
+  report.pods++;
+  report.outcomes[pod.spec.nodeName ? 'bound' : passed.length > 0 ? 'heldBack' : 'refused']++;
+  const found = [...ours.blockers, ...ours.nodes.flatMap(({ blockers }) => blockers)];
+  for (const code of new Set(found.map(({ code }) => code))) report.codes[code].pods++;
+  for (const code of confirmed) report.codes[code].confirmed++;
+  if (problem)
+    report.disagreements.push({ seed, pod: pod.metadata.name, problem, message: refusalOf(pod), spec: pod.spec });
+}
+
+async function judgeCluster({ plane, extender, foundation, report }, seed, { cluster, pods, ephemeralClaims }) {
+  const { api } = plane;
+  const placed = pods.filter(canBeBound).slice(0, Math.floor(pods.length * SHARE_PLACED));
+  const staged = await stageObjects(api, [...cluster, ...pods.filter((pod) => !placed.includes(pod)).map(asProbe)]);
+  const view = viewOf([...foundation, ...staged, ...(await stageObjects(api, ephemeralClaims, staged))]);
+
+  // A new scheduler lists everything before it judges anything. A running one could see a pod before its node or claim.
+  const scheduler = plane.startScheduler({ configuration: extender.configuration });
+  const probes = `/api/v1/pods?labelSelector=${PROBE}`;
+  const judged = await eventually(
+    async () => {
+      const all = await api.list(probes);
+      return (all.every(isJudged) || !scheduler.isRunning()) && all;
+    },
+    { ...PATIENCE, interval: 400 },
+  );
+  if (!scheduler.isRunning()) throw new Error(`kube-scheduler stopped:\n${scheduler.stderr.slice(-2000)}`);
+  for (const pod of judged) record(report, seed, pod, view, extender.nodesThatPassed(pod));
+  await clearPods(api, PROBE);
+
+  // These are really bound, so each meets the cluster that the one before it left.
+  for (const pod of placed) {
+    view.add('Pod', await api.create(pod));
+    const after = await eventually(() => api.get(pod).then((now) => isJudged(now) && now), {
+      ...PATIENCE,
+      interval: 15,
+    });
+    record(report, seed, after, view, extender.nodesThatPassed(after));
+    if (after.spec.nodeName) view.add('Pod', after);
+    else await api.delete(after);
+  }
+  await scheduler.stop();
+  await clearCluster(api);
+}
+
+/** Cluster N is `generate(seed + N)`, so one that disagrees can be run again by itself. */
+export async function runConformance({ pods, seed, version, podsPerCluster = 100, onProgress = () => {} }) {
+  const report = {
+    pods: 0,
+    clusters: 0,
+    outcomes: { bound: 0, heldBack: 0, refused: 0 },
+    codes: Object.fromEntries(CODES.map((code) => [code, { pods: 0, confirmed: 0 }])),
+    disagreements: [],
+  };
+  const plane = await startControlPlane({ version, scheduler: false, apiServerFlags: API_SERVER_FLAGS });
+  const extender = await startExtender();
+  try {
+    const bench = { plane, extender, report, foundation: await stageFoundation(plane.api) };
+    const judge = async (generated) => {
+      await judgeCluster(bench, seed + report.clusters, generated);
+      report.clusters++;
+      onProgress(report);
+    };
+    while (report.pods < pods) {
+      await judge(generate(seed + report.clusters, { pods: Math.min(podsPerCluster, pods - report.pods), version }));
+    }
+    // No generated cluster is empty, so one more pod gets one that is.
+    await judge({ cluster: [], pods: [plainPod('alone')], ephemeralClaims: [] });
+    return report;
+  } finally {
+    extender.stop();
+    await plane.stop();
+  }
+}
