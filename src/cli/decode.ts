@@ -1,5 +1,6 @@
 import { text as readText } from 'node:stream/consumers';
 import type { Command } from 'commander';
+import { HARD_TAINT } from '../cluster/well-known.ts';
 import { type DecodedMessage, decodeMessages } from '../pending/decode/index.ts';
 import { InputError } from '../text/input-error.ts';
 import { type OutputFlags, withOutputFlag } from './options.ts';
@@ -24,7 +25,7 @@ async function readMessage(words: readonly string[], terminal: Terminal): Promis
 
 function nextStep({ reasons, unit }: DecodedMessage): string[] {
   const taints = unit === 'node' ? reasons.filter(({ code }) => code === 'UntoleratedTaint') : [];
-  if (taints.some(({ detail }) => detail?.startsWith('ToBeDeletedByClusterAutoscaler')))
+  if (taints.some(({ detail }) => detail?.startsWith(HARD_TAINT)))
     return ['`taintwarden taints` says whether the autoscaler is still at work there, or has left its taint behind.'];
   return taints.some(({ detail }) => detail === null) ? ['`taintwarden explain` names each node and its taints.'] : [];
 }

@@ -3,13 +3,17 @@ import { clausesOf } from './clauses.ts';
 import { filterMeaning } from './filter-clause.ts';
 import { type Meaning, reasonOf } from './meaning.ts';
 import { type DecodedMessage, decoded, type Incoming } from './message.ts';
-import { afterPrefix, between, cut, wholeNumber } from './scan.ts';
+import { afterPrefix, between, cut, wholeNumber, withoutEnding } from './scan.ts';
 
 const SKIPPED = new Map<string, readonly [detail: string, by: string]>([
   ['max node group size reached', ['MaxNodeGroupSize', 'the maximum group size, which has been reached']],
   ['max limit reached', ['MaxLimit', "a limit on the group's size or on the cluster's resources"]],
   ['max total nodes in cluster reached', ['MaxNodesTotal', "the limit on the cluster's nodes (--max-nodes-total)"]],
   ['in backoff after failed scale-up', ['Backoff', 'a pause after a failed scale-up; the autoscaler will try again']],
+  [
+    'not all pods would fit and scale-up is using all-or-nothing strategy',
+    ['AllOrNothing', 'an all-or-nothing request, not all of whose pods would fit'],
+  ],
   ['not ready for scale-up', ['NotReadyForScaleUp', 'being unhealthy or not ready to grow']],
 ]);
 
@@ -59,24 +63,34 @@ export function decodeNoScaleUp(body: string): DecodedMessage {
   });
 }
 
-/** Reads "name 1->3 (max: 10)". */
-function growth(entry: string): Extract<Incoming, { kind: 'nodeGroup' }>[] {
-  const [head] = cut(entry, ' (max: ');
-  const space = head.lastIndexOf(' ');
-  const [from = null, to = null] = cut(head.slice(space + 1), '->').map(wholeNumber);
-  const max = wholeNumber(between(entry, ' (max: ', ')'));
-  return space <= 0 || from === null || to === null || max === null
-    ? []
-    : [{ kind: 'nodeGroup', name: head.slice(0, space), from, to, max }];
+type Growth = Extract<Incoming, { kind: 'nodeGroup' }>;
+
+function growth(name: string, sizes: readonly (string | undefined)[]): Growth[] {
+  const [from = null, to = null, max = null] = sizes.map(wholeNumber);
+  return name === '' || from === null || to === null ? [] : [{ kind: 'nodeGroup', name, from, to, max }];
+}
+
+/** Reads "[{name 1->3 (max: 10)} ...]", or the earlier ", group: name, sizes (current/new): 1/3". */
+function growthsOf(body: string): Growth[] {
+  const [group, sizes] = cut(afterPrefix(body, ', group: ') ?? '', ', sizes (current/new): ');
+  if (sizes !== undefined) return growth(group, cut(withoutEnding(sizes), '/'));
+  return body.split('{').flatMap((entry) => {
+    const [head] = cut(entry, ' (max: ');
+    const space = head.lastIndexOf(' ');
+    return growth(head.slice(0, Math.max(space, 0)), [
+      ...cut(head.slice(space + 1), '->'),
+      between(entry, ' (max: ', ')'),
+    ]);
+  });
 }
 
 /** What follows "pod triggered scale-up:". */
 export function decodeScaleUp(body: string): DecodedMessage {
-  const incoming = body.split('{').flatMap(growth);
+  const incoming = growthsOf(body);
   const groups = incoming.map(({ name, from, to, max }) => {
     // On Google Cloud a group is named by its URL.
     const short = name.startsWith('https://') ? name.slice(name.lastIndexOf('/') + 1) : name;
-    return `${short} from ${from} to ${counted(to, 'node')} (its maximum is ${max})`;
+    return `${short} from ${from} to ${counted(to, 'node')}${max === null ? '' : ` (its maximum is ${max})`}`;
   });
   return decoded({
     author: 'autoscaler',

@@ -1,4 +1,5 @@
 // One reason from a scheduler's filter. The autoscaler and Volcano run the same filters, and repeat their words.
+import { CORDON_TAINT, HARD_TAINT, KARPENTER_TAINT } from '../../cluster/well-known.ts';
 import type { Meaning } from './meaning.ts';
 import { nodePhrase } from './node-phrases.ts';
 import { podPhrase } from './pod-phrases.ts';
@@ -13,11 +14,11 @@ const OLD_RESOURCE_NAMES = new Map([
 ]);
 
 const TAINT_NOTES = new Map([
-  ['ToBeDeletedByClusterAutoscaler', 'Cluster Autoscaler sets it on a node that it means to delete'],
-  ['karpenter.sh/disrupted', 'Karpenter sets it on a node that it means to delete'],
+  [HARD_TAINT, 'Cluster Autoscaler sets it on a node that it means to delete'],
+  [KARPENTER_TAINT, 'Karpenter sets it on a node that it means to delete'],
   ['node-role.kubernetes.io/control-plane', 'it marks the control plane'],
   ['node-role.kubernetes.io/master', 'it marks the control plane'],
-  ['node.kubernetes.io/unschedulable', 'it marks a cordon'],
+  [CORDON_TAINT, 'it marks a cordon'],
   ['node.kubernetes.io/unreachable', 'it marks a node whose kubelet has stopped reporting'],
   ['node.cloudprovider.kubernetes.io/uninitialized', 'it stays until the cloud controller has set the node up'],
 ]);

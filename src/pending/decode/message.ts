@@ -26,7 +26,7 @@ export type Incoming =
       readonly name: string;
       readonly from: number;
       readonly to: number;
-      readonly max: number;
+      readonly max: number | null;
     }
   | { readonly kind: 'nodeClaim' | 'node'; readonly name: string };
 
