@@ -3,7 +3,14 @@ import type { KubeClient } from '../kube/client.ts';
 import { readCluster } from '../live/read-cluster.ts';
 import { requirePolicyFile } from '../policy/file.ts';
 import { DEFAULT_POLICY, type Policy } from '../policy/schema.ts';
+import { MIB } from '../snapshot/limits.ts';
+import { dumpNotes, timeNote } from '../snapshot/notes.ts';
+import { readDump } from '../snapshot/read-dump.ts';
+import { InputError } from '../text/input-error.ts';
+import { counted } from '../text/words.ts';
 import { type ReportFlags, withCluster } from './options.ts';
+import type { Page } from './page.ts';
+import { withProgress } from './progress.ts';
 import type { Terminal } from './terminal.ts';
 
 /** What a report is made from: a live cluster or saved files. */
@@ -11,7 +18,7 @@ export interface Source {
   readonly view: ClusterView;
   readonly policy: Policy;
   readonly now: number;
-  /** Sentences for the foot of a report: where `now` came from, and what a dump lacks. */
+  /** For the foot of a report: where `now` came from, and what a dump lacks. Print them with `printNotes`. */
   readonly notes: readonly string[];
   /** The namespace to report on when none is asked for. Undefined means all. */
   readonly defaultNamespace: string | undefined;
@@ -19,12 +26,37 @@ export interface Source {
   readonly client: KubeClient | undefined;
 }
 
+type SourceFlags = ReportFlags & { readonly namespace?: string };
+
+async function dumpSource(
+  paths: readonly string[],
+  flags: SourceFlags,
+  policy: Policy,
+  terminal: Terminal,
+): Promise<Source> {
+  if (paths.includes('-') && terminal.stdin.isTTY)
+    throw new InputError('-f - reads standard input, but nothing is piped in');
+  const dump = await withProgress(terminal, (show) =>
+    readDump(paths, {
+      policy,
+      namespace: flags.namespace,
+      stdin: () => terminal.stdin,
+      onProgress: (characters, objects) =>
+        show(() => `Reading the dump: ${Math.round(characters / MIB)} MiB, ${counted(objects, 'object')}`),
+    }),
+  );
+  const now = flags.now ?? dump.newest?.at ?? terminal.clock.now();
+  const notes = [...(flags.now === undefined ? [timeNote(now, dump.newest)] : []), ...dumpNotes(dump)];
+  return { view: dump.store, policy, now, notes, defaultNamespace: undefined, client: undefined };
+}
+
 export async function withSource<T>(
-  flags: ReportFlags & { readonly namespace?: string },
+  flags: SourceFlags,
   terminal: Terminal,
   report: (source: Source) => Promise<T> | T,
 ): Promise<T> {
   const policy = flags.policy === undefined ? DEFAULT_POLICY : (await requirePolicyFile(flags.policy)).policy;
+  if (flags.filename) return report(await dumpSource(flags.filename, flags, policy, terminal));
   return withCluster(flags, terminal, async (client, { namespace }) => {
     const view = await readCluster(client, policy, flags.namespace ?? namespace);
     return report({
@@ -36,4 +68,13 @@ export async function withSource<T>(
       client,
     });
   });
+}
+
+/** A note that is a command is not wrapped, so that it can be pasted. */
+export function printNotes(page: Page, notes: readonly string[]): void {
+  if (notes.length > 0) page.blank();
+  for (const note of notes) {
+    if (note.startsWith('kubectl ')) page.command(note, 2);
+    else page.text(note, { style: 'dim' });
+  }
 }

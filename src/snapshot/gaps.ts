@@ -1,0 +1,70 @@
+// Turns what a dump covers into the gaps that decisions read.
+import { KINDS, type Kind } from '../cluster/kinds.ts';
+import { machineNamedBy } from '../cluster/machine.ts';
+import type { ClusterStore } from '../cluster/store.ts';
+import type { ClusterView, Gap } from '../cluster/view.ts';
+import type { Policy } from '../policy/schema.ts';
+import { counted, listed } from '../text/words.ts';
+import type { Coverage, Extent } from './coverage.ts';
+import type { Inventory } from './inventory.ts';
+import { pluralOf } from './used-kinds.ts';
+
+const partial = (detail: string, namespaces: readonly string[] = []): Gap => ({ type: 'partial', detail, namespaces });
+
+function listedGap(kind: Kind, extent: Extent | undefined, count: number): Gap | undefined {
+  if (extent === 'all') return undefined;
+  const plural = pluralOf(kind);
+  if (extent?.size) {
+    const namespaces = [...extent].sort();
+    const which = `${namespaces.length === 1 ? 'namespace' : 'namespaces'} ${listed(namespaces)}`;
+    return partial(`the dump holds only the ${plural} of ${which}`, namespaces);
+  }
+  if (count === 0) return { type: 'not-saved', detail: `the dump holds no ${plural}` };
+  return partial(`the dump holds ${counted(count, kind, plural)}, but no full list of them`);
+}
+
+/** What the objects themselves show to be absent, however they were listed. */
+function evidentGap(kind: Kind, view: ClusterView): Gap | undefined {
+  if (kind !== 'Pod' && kind !== 'Node') return undefined;
+  const pods = [...view.list('Pod')];
+  if (kind === 'Pod') {
+    const noneRuns = pods.length > 0 && pods.every(({ phase }) => phase !== 'Running');
+    return noneRuns ? partial('the dump holds no running pods') : undefined;
+  }
+  const hosts = new Set(pods.flatMap(({ nodeName }) => nodeName ?? []));
+  const absent = [...hosts].filter((name) => view.podsOn(name).length > 0 && !view.get('Node', name));
+  if (absent.length === 0 || view.count('Node') === 0) return undefined;
+  return partial(`the dump lacks ${counted(absent.length, 'node')} that its pods are on (${listed(absent.sort())})`);
+}
+
+/** Of two kinds only particular objects are ever looked up, so the rest may be absent at no cost. */
+function holdsAllThatMatters(kind: Kind, gap: Gap, view: ClusterView, { autoscaler }: Policy): boolean {
+  const covers = (namespace: string): boolean => gap.type === 'partial' && gap.namespaces.includes(namespace);
+  if (kind === 'ConfigMap') {
+    const { namespaces, statusConfigMap } = autoscaler;
+    return namespaces.some((home) => view.get(kind, statusConfigMap, home)) || namespaces.every(covers);
+  }
+  if (kind !== 'Machine' || gap.type !== 'partial') return false;
+  const named = [...view.list('Node')].flatMap((node) => machineNamedBy(node) ?? []);
+  return named.every(({ name, namespace }) => covers(namespace) || view.get(kind, name, namespace));
+}
+
+export function setGaps(
+  store: ClusterStore,
+  coverage: Coverage,
+  inventories: readonly Inventory[],
+  policy: Policy,
+): void {
+  for (const machine of inventories.flatMap(({ machines }) => machines))
+    if (!store.get('Machine', machine.name, machine.namespace)) store.put('Machine', machine);
+
+  for (const kind of KINDS) {
+    const declared = inventories.map(({ gaps }) => gaps[kind]);
+    if (declared.includes(undefined)) continue;
+    const count = store.count(kind);
+    const inferred = evidentGap(kind, store) ?? listedGap(kind, coverage.extent(kind, count), count);
+    // Another file may fill a snapshot's gap. If it does not, the snapshot knows why there is one.
+    const gap = inferred && (declared[0] ?? inferred);
+    if (gap && !holdsAllThatMatters(kind, gap, store, policy)) store.setGap(kind, gap);
+  }
+}

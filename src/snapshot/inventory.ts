@@ -1,0 +1,28 @@
+// What a snapshot says of itself. No other dump can tell "there are none" from "none were saved".
+import * as z from 'zod';
+import { KINDS } from '../cluster/kinds.ts';
+
+export const INVENTORY_KEY = 'taintwarden';
+
+const gap = z.union([
+  z.object({ type: z.enum(['unreadable', 'not-saved']), detail: z.string() }),
+  z.object({ type: z.literal('partial'), detail: z.string(), namespaces: z.array(z.string()).readonly() }),
+]);
+
+const identity = { name: z.string(), namespace: z.string(), uid: z.string() };
+
+export const inventorySchema = z.object({
+  takenAt: z.iso.datetime({ offset: true }),
+  /** If the list holds another number, someone has edited it, and it is no longer known to be whole. */
+  objects: z.number(),
+  gaps: z.partialRecord(z.enum(KINDS), gap),
+  /** The Machines that nodes name and that could not be saved. */
+  machines: z.array(
+    z.union([
+      z.object({ ...identity, state: z.enum(['missing', 'not-served']) }),
+      z.object({ ...identity, state: z.literal('unreadable'), why: z.string() }),
+    ]),
+  ),
+});
+
+export type Inventory = z.infer<typeof inventorySchema>;

@@ -1,0 +1,96 @@
+import type { ClusterStore } from '../cluster/store.ts';
+import type { Policy } from '../policy/schema.ts';
+import { decodeStream } from '../text/decode.ts';
+import { InputError } from '../text/input-error.ts';
+import { listed } from '../text/words.ts';
+import { Contents, type Moment } from './contents.ts';
+import { Coverage } from './coverage.ts';
+import { FileIntake } from './file-intake.ts';
+import { type DumpFile, FileWalker, located } from './files.ts';
+import { Flaw } from './flaw.ts';
+import { setGaps } from './gaps.ts';
+import type { Inventory } from './inventory.ts';
+import { placeOf, promisesObjects } from './layout.ts';
+import { HOW_TO_SAVE } from './save-command.ts';
+import { Scanner } from './scanner.ts';
+
+export interface Dump {
+  /** Its gaps are set. */
+  readonly store: ClusterStore;
+  readonly newest: Moment | undefined;
+  /** Files in a folder or an archive that turned out not to hold Kubernetes objects. */
+  readonly skipped: readonly string[];
+  readonly editedSnapshots: readonly string[];
+}
+
+export interface DumpOptions {
+  readonly policy: Policy;
+  /** For manifests that name none. */
+  readonly namespace?: string;
+  readonly stdin: () => AsyncIterable<Buffer>;
+  readonly onProgress?: (characters: number, objects: number) => void;
+}
+
+/** How the files that kubectl writes begin. One that begins so and then fails is damaged, not foreign. */
+const OBJECT_START = /^\s*(?:(?:#.*|---)\n\s*)*[[{\s-]*"?(?:apiVersion|kind|items)"?:/;
+const OPENING = 1000;
+
+class DumpReader {
+  readonly contents: Contents;
+  readonly coverage = new Coverage();
+  readonly inventories: Inventory[] = [];
+  readonly skipped: string[] = [];
+  readonly editedSnapshots: string[] = [];
+  firstRefusal: InputError | undefined;
+  readonly #onProgress: DumpOptions['onProgress'];
+  #characters = 0;
+
+  constructor({ namespace = 'default', onProgress }: DumpOptions) {
+    this.contents = new Contents(namespace);
+    this.#onProgress = onProgress;
+  }
+
+  async read({ name, path, named, bytes }: DumpFile): Promise<void> {
+    const intake = new FileIntake(this.contents);
+    const scanner = new Scanner(intake);
+    const objectsBefore = this.contents.objects;
+    let opening = '';
+    try {
+      for await (const text of decodeStream(bytes)) {
+        opening ||= text.slice(0, OPENING);
+        scanner.write(text);
+        this.#characters += text.length;
+        this.#onProgress?.(this.#characters, this.contents.objects);
+      }
+      scanner.end();
+      if (scanner.endedInYaml) intake.checkLastObject();
+      if (intake.documents === 0)
+        throw new Flaw(undefined, `${opening.trim() ? 'it holds no YAML or JSON' : 'it is empty'}. ${HOW_TO_SAVE}`);
+    } catch (error) {
+      const isOurs = promisesObjects(path) || OBJECT_START.test(opening) || this.contents.objects > objectsBefore;
+      if (named || isOurs || !(error instanceof Flaw)) throw located(name, error);
+      this.skipped.push(name);
+      this.firstRefusal ??= located(name, error);
+      return;
+    }
+    const place = placeOf(path);
+    this.coverage.addFile(intake.listings, named && place?.layout === 'cluster-info' ? undefined : place);
+    this.inventories.push(...intake.inventories);
+    if (intake.edited) this.editedSnapshots.push(name);
+  }
+}
+
+/** Each path is a file, a folder, an archive or "-". */
+export async function readDump(paths: readonly string[], options: DumpOptions): Promise<Dump> {
+  const reader = new DumpReader(options);
+  const walker = new FileWalker((file) => reader.read(file));
+  for (const path of new Set(paths)) await walker.walk(path, options.stdin);
+
+  const { contents, coverage, inventories, skipped, editedSnapshots, firstRefusal } = reader;
+  if (contents.objects === 0) {
+    const names = listed(paths.map((path) => (path === '-' ? 'standard input' : path)));
+    throw firstRefusal ?? new InputError(`${names}: there are no nodes or pods in it. ${HOW_TO_SAVE}`);
+  }
+  setGaps(contents.store, coverage, inventories, options.policy);
+  return { store: contents.store, newest: contents.newest, skipped, editedSnapshots };
+}
