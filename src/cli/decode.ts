@@ -35,10 +35,11 @@ function print(page: Page, messages: readonly DecodedMessage[]): void {
     if (index > 0) page.blank();
     page.text(message.summary, { style: 'bold' });
     for (const { text } of message.reasons) page.text(text, { indent: 2, label: '- ' });
-    if (message.preemption) page.text(message.preemption.text);
-    const notes = [...message.notes, ...nextStep(message)];
-    if (notes.length > 0) page.blank();
-    for (const note of notes) page.text(note);
+    const preemption = message.preemption ? [message.preemption.text] : [];
+    for (const note of [...message.notes, ...preemption, ...nextStep(message)]) {
+      page.blank();
+      page.text(note);
+    }
   }
 }
 

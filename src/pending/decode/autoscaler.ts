@@ -58,7 +58,7 @@ export function decodeNoScaleUp(body: string): DecodedMessage {
     notes: [
       reasons.length === 0
         ? 'It gives no reason. Check in its log that it has found any node groups.'
-        : 'The counts are node groups, not nodes: the autoscaler asks whether a new node from each group would take the pod. A group is counted only at the first check that it failed, which can give several reasons.',
+        : 'The counts are node groups, not nodes: the autoscaler asks whether a new node from each group would take the pod. A group is counted only at the first check that it failed. One check can give several reasons, so the counts may overlap.',
     ],
   });
 }
