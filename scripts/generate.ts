@@ -1,8 +1,7 @@
 // Rewrites the files that are derived from others. Tests fail when one is out of date.
 import { writeFileSync } from 'node:fs';
-import { policyJsonSchema } from '../src/policy/schema.ts';
+import { derivedFiles } from './derived-files.ts';
 
-writeFileSync(
-  new URL('../config/policy.schema.json', import.meta.url),
-  `${JSON.stringify(policyJsonSchema(), undefined, 2)}\n`,
-);
+for (const [path, content] of Object.entries(derivedFiles())) {
+  writeFileSync(new URL(`../${path}`, import.meta.url), content);
+}

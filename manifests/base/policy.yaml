@@ -1,4 +1,4 @@
-# Every value here is the default.
+# "npm run generate" makes this from config/policy.yaml.
 apiVersion: taintwarden.io/v1alpha1
 kind: Policy
 

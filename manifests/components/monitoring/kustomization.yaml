@@ -1,0 +1,7 @@
+# Needs the Prometheus Operator's CRDs.
+apiVersion: kustomize.config.k8s.io/v1alpha1
+kind: Component
+
+resources:
+  - service-monitor.yaml
+  - prometheus-rule.yaml

@@ -1,0 +1,7 @@
+# The restricted-v2 SCC assigns a UID from the namespace's range, and refuses any other.
+- { op: remove, path: /spec/template/spec/securityContext/runAsUser }
+- { op: remove, path: /spec/template/spec/securityContext/runAsGroup }
+# OpenShift's convention, which rides out a restart of the API server on a single-node cluster.
+- { op: add, path: /spec/template/spec/containers/0/args/-, value: --leader-elect-lease-duration=137s }
+- { op: add, path: /spec/template/spec/containers/0/args/-, value: --leader-elect-renew-deadline=107s }
+- { op: add, path: /spec/template/spec/containers/0/args/-, value: --leader-elect-retry-period=26s }
