@@ -38,7 +38,11 @@ helm.sh/chart: {{ printf "%s-%s" .Chart.Name .Chart.Version | replace "+" "_" }}
 {{- end }}
 {{- end }}
 
-{{/* These three give "true" or nothing. */}}
+{{/* These four give "true" or nothing. */}}
+{{- define "taintwarden.isAutoscalerTaint" -}}
+{{- if has . (list "ToBeDeletedByClusterAutoscaler" "DeletionCandidateOfClusterAutoscaler") }}true{{ end }}
+{{- end }}
+
 {{- define "taintwarden.onOpenShift" -}}
 {{- $given := toString .Values.openshift }}
 {{- if or (eq $given "true") (and (eq $given "auto") (.Capabilities.APIVersions.Has "security.openshift.io/v1")) }}true{{ end }}
@@ -50,7 +54,7 @@ helm.sh/chart: {{ printf "%s-%s" .Chart.Name .Chart.Version | replace "+" "_" }}
 {{- if hasKey . "actions" }}
 {{- $writes = or $writes (has "remove" .actions) (has "annotate" .actions) }}
 {{- else }}
-{{- $writes = or $writes (has .key (list "ToBeDeletedByClusterAutoscaler" "DeletionCandidateOfClusterAutoscaler")) }}
+{{- $writes = or $writes (include "taintwarden.isAutoscalerTaint" .key) }}
 {{- end }}
 {{- end }}
 {{- if and $writes (not .Values.policy.dryRun) }}true{{ end }}

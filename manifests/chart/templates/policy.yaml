@@ -1,3 +1,9 @@
+{{- /* The one rule of the policy that a JSON Schema cannot state. */}}
+{{- range .Values.policy.taints }}
+{{- if and (has "remove" (.actions | default list)) (not (include "taintwarden.isAutoscalerTaint" .key)) }}
+{{- fail (printf "policy.taints: \"remove\" is only for the autoscaler's two taints, not for %s" .key) }}
+{{- end }}
+{{- end }}
 apiVersion: v1
 kind: ConfigMap
 metadata:
