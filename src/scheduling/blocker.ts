@@ -110,8 +110,10 @@ export type NodeBlocker =
       readonly skew: number;
       readonly maxSkew: number;
     }
-  /** `matching` counts the pods, anywhere, that match all of the pod's affinity terms. */
-  | ({ readonly code: 'PodAffinity'; readonly matching: number } & TermOnNode<string | undefined>)
+  /** `matching` counts the pods, anywhere, that match all of the pod's terms. `awaited` does, but is only nominated here. */
+  | ({ readonly code: 'PodAffinity'; readonly matching: number; readonly awaited: Pod | undefined } & TermOnNode<
+      string | undefined
+    >)
   | ({ readonly code: 'PodAntiAffinity'; readonly other: Pod } & TermOnNode<string>)
   /** The term is `other`'s. */
   | ({ readonly code: 'ExistingPodAntiAffinity'; readonly other: Pod } & TermOnNode<string>);

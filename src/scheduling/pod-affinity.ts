@@ -19,6 +19,14 @@ function covers({ view, mayLack }: Subject, term: V1PodAffinityTerm, home: strin
   return matchesSelector(namespaceSelector, labels ?? {});
 }
 
+/**
+ * The scheduler also tries the namespace selector of the pod that it is placing against no labels at all.
+ * So one made only of NotIn and DoesNotExist leaves no namespace out.
+ */
+function coversAll({ namespaceSelector }: V1PodAffinityTerm): boolean {
+  return matchesSelector(namespaceSelector, {});
+}
+
 /** Which pods one of the subject's own terms selects. */
 function selection(subject: Subject, term: V1PodAffinityTerm): (pod: Pod) => boolean {
   const { labels, namespace: home } = subject.pod;
@@ -27,17 +35,19 @@ function selection(subject: Subject, term: V1PodAffinityTerm): (pod: Pod) => boo
   );
   if (!term.namespaces?.length && !term.namespaceSelector)
     return (pod) => pod.namespace === home && matches(pod.labels);
+  if (coversAll(term)) return (pod) => matches(pod.labels);
   return (pod) => matches(pod.labels) && covers(subject, term, home, pod.namespace);
 }
 
 /** Whether a pod that the term selects could be hidden from the view. */
-function mayMissPods({ pod, mayLack }: Subject, { namespaces, namespaceSelector }: V1PodAffinityTerm): boolean {
-  if (namespaceSelector) return mayLack('Pod') || (!isEmptySelector(namespaceSelector) && mayLack('Namespace'));
+function mayMissPods({ pod, mayLack }: Subject, term: V1PodAffinityTerm): boolean {
+  const { namespaces, namespaceSelector } = term;
+  if (namespaceSelector) return mayLack('Pod') || (!coversAll(term) && mayLack('Namespace'));
   return (namespaces?.length ? namespaces : [pod.namespace]).some((namespace) => mayLack('Pod', namespace));
 }
 
 export function podAffinityFilter(subject: Subject): Filter {
-  const { pod, spec, view, nodes } = subject;
+  const { pod, spec, view, nodes, nominatedOn } = subject;
   const terms = spec.affinity?.podAffinity?.requiredDuringSchedulingIgnoredDuringExecution ?? [];
   if (terms.length === 0) return () => NONE;
   const selections = terms.map((term) => selection(subject, term));
@@ -60,8 +70,9 @@ export function podAffinityFilter(subject: Subject): Filter {
     const blockers: NodeBlocker[] = [];
     for (const { term, index, domains } of searches) {
       const domain = labelValue(node.labels, term.topologyKey);
-      if (domain === undefined || !(anyDomain || domains.has(domain)))
-        blockers.push({ code: 'PodAffinity', index, term, domain, matching });
+      if (domain !== undefined && (anyDomain || domains.has(domain))) continue;
+      const awaited = domain === undefined ? undefined : nominatedOn(node).find(isWanted);
+      blockers.push({ code: 'PodAffinity', index, term, domain, matching, awaited });
     }
     return blockers;
   };
@@ -96,7 +107,7 @@ export function antiAffinityFilter(subject: Subject): Filter {
 }
 
 export function existingAntiAffinityFilter(subject: Subject): Filter {
-  const { pod, view, nodes, nominatedOn } = subject;
+  const { pod, spec, view, nodes, nominatedOn } = subject;
   // The pods of a workload share their terms, so few are ever compared.
   const selectsLabels = new Map<V1PodAffinityTerm, boolean>();
   const repulsionsFrom = (others: readonly Pod[], node: Node): Repulsion[] => {
@@ -119,6 +130,13 @@ export function existingAntiAffinityFilter(subject: Subject): Filter {
       byKey.set(topologyKey, (byKey.get(topologyKey) ?? new Map()).set(repulsion.domain, repulsion));
     }
   }
+
+  // With nothing else to check the scheduler skips this filter, and so never sees a nominated pod's terms.
+  const { podAffinity, podAntiAffinity } = spec.affinity ?? {};
+  const hasTerms = [podAffinity, podAntiAffinity].some(
+    (own) => own?.requiredDuringSchedulingIgnoredDuringExecution?.length,
+  );
+  if (byKey.size === 0 && !hasTerms) return () => NONE;
 
   return (node) => {
     const blockers: NodeBlocker[] = [];

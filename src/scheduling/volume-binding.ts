@@ -1,4 +1,4 @@
-import type { V1TopologySelectorTerm } from '@kubernetes/client-node';
+import type { V1NodeSelectorTerm, V1TopologySelectorTerm } from '@kubernetes/client-node';
 import type { Node } from '../cluster/node.ts';
 import { labelValue, matchesSelector } from '../cluster/selectors.ts';
 import type { Claim, Volume } from '../cluster/storage.ts';
@@ -6,6 +6,7 @@ import type { NodeBlocker, NoVolume, UnmatchedTerm } from './blocker.ts';
 import type { PodClaims, WaitingClaim } from './claims.ts';
 import { unmatchedTerms } from './node-affinity.ts';
 import { type Filter, NONE, type Subject } from './subject.ts';
+import { migratedTerms } from './volume-migration.ts';
 
 const NO_PROVISIONER = 'kubernetes.io/no-provisioner';
 
@@ -14,8 +15,8 @@ interface Search extends WaitingClaim {
   readonly candidates: readonly Volume[];
 }
 
-function unmatchedBy({ nodeAffinity }: Volume, node: Node): readonly UnmatchedTerm[] {
-  return nodeAffinity ? unmatchedTerms(nodeAffinity.nodeSelectorTerms, node.labels) : NONE;
+function unmatchedBy(terms: readonly V1NodeSelectorTerm[] | undefined, node: Node): readonly UnmatchedTerm[] {
+  return terms ? unmatchedTerms(terms, node.labels) : NONE;
 }
 
 function isReservedFor({ claimRef }: Volume, claim: Claim): boolean {
@@ -58,7 +59,9 @@ function whyNoVolume(
 ): NoVolume | undefined {
   const { selectedNode } = claim;
   if (selectedNode === undefined) {
-    const volume = candidates.find((candidate) => !taken.has(candidate) && unmatchedBy(candidate, node).length === 0);
+    const volume = candidates.find(
+      (candidate) => !taken.has(candidate) && unmatchedBy(candidate.nodeAffinity?.nodeSelectorTerms, node).length === 0,
+    );
     if (volume) {
       taken.add(volume);
       return undefined;
@@ -96,7 +99,9 @@ export function volumeBindingFilter(subject: Subject, { bound, waiting }: PodCla
   return (node) => {
     const blockers: NodeBlocker[] = [];
     for (const { claim, volume } of bound) {
-      const terms = unmatchedBy(volume, node);
+      const plugin = volume.attachable?.plugin;
+      const migrated = plugin && subject.view.get('CSINode', node.name)?.migratedPlugins.includes(plugin);
+      const terms = unmatchedBy(migrated ? migratedTerms(volume) : volume.nodeAffinity?.nodeSelectorTerms, node);
       if (terms.length > 0)
         blockers.push({ code: 'VolumeNodeAffinity', claim: claim.name, volume: volume.name, terms });
     }

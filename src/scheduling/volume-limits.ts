@@ -1,7 +1,6 @@
 import type { V1Volume } from '@kubernetes/client-node';
 import { type Attachable, inTreeDisk, provisionedBy } from '../cluster/attachable.ts';
 import type { Identity } from '../cluster/identity.ts';
-import type { CsiNode } from '../cluster/storage.ts';
 import type { ClusterView } from '../cluster/view.ts';
 import type { NodeBlocker } from './blocker.ts';
 import { claimNameOf } from './claims.ts';
@@ -19,14 +18,8 @@ function attachableOf(view: ClusterView, pod: Identity, source: V1Volume): Attac
   return storageClass && provisionedBy(storageClass.provisioner, `claim ${claim.namespace}/${claim.name}`);
 }
 
-/** An in-tree disk counts against its CSI driver only where the node says that it has been migrated. */
-function handlesOf(driver: string, csiNode: CsiNode, disks: readonly (Attachable | undefined)[]): Set<string> {
-  const handles = new Set<string>();
-  for (const disk of disks) {
-    if (disk?.driver !== driver) continue;
-    if (disk.plugin === undefined || csiNode.migratedPlugins.includes(disk.plugin)) handles.add(disk.handle);
-  }
-  return handles;
+function handlesOf(driver: string, disks: readonly (Attachable | undefined)[]): Set<string> {
+  return new Set(disks.flatMap((disk) => (disk?.driver === driver ? [disk.handle] : [])));
 }
 
 function attachmentsByNode(view: ClusterView): Map<string, Attachable[]> {
@@ -67,9 +60,9 @@ export function volumeLimitFilter({ pod, spec, view, nominatedOn, mayLack }: Sub
       const mounted = neighbours.flatMap((other) =>
         other.footprint.volumes.map((source) => attachableOf(view, other, source)),
       );
-      const inUse = handlesOf(driver, csiNode, mounted);
-      const requested = [...handlesOf(driver, csiNode, wanted)].filter((handle) => !inUse.has(handle)).length;
-      const used = handlesOf(driver, csiNode, [...mounted, ...attached]).size;
+      const inUse = handlesOf(driver, mounted);
+      const requested = [...handlesOf(driver, wanted)].filter((handle) => !inUse.has(handle)).length;
+      const used = handlesOf(driver, [...mounted, ...attached]).size;
       if (requested > 0 && used + requested > limit)
         blockers.push({ code: 'VolumeLimit', driver, limit, used, requested });
     }

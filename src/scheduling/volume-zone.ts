@@ -1,23 +1,21 @@
+import { OLD_REGION, OLD_ZONE, REGION, ZONE, zonesIn } from '../cluster/places.ts';
 import { labelValue } from '../cluster/selectors.ts';
 import type { NodeBlocker } from './blocker.ts';
 import type { PodClaims } from './claims.ts';
 import { type Filter, NONE } from './subject.ts';
 
 /** Each label that ties a volume to a place, and the one that may stand in for it on a node. */
-const PLACE_LABELS = Object.entries({
-  'failure-domain.beta.kubernetes.io/zone': 'topology.kubernetes.io/zone',
-  'failure-domain.beta.kubernetes.io/region': 'topology.kubernetes.io/region',
-  'topology.kubernetes.io/zone': 'topology.kubernetes.io/zone',
-  'topology.kubernetes.io/region': 'topology.kubernetes.io/region',
-});
+const PLACE_LABELS = Object.entries({ [OLD_ZONE]: ZONE, [OLD_REGION]: REGION, [ZONE]: ZONE, [REGION]: REGION });
 
 export function volumeZoneFilter({ bound }: PodClaims): Filter {
   const ties = bound
     .filter(({ ephemeral }) => !ephemeral)
     .flatMap(({ claim, volume }) =>
       PLACE_LABELS.flatMap(([key, successor]) => {
-        const allowed = (labelValue(volume.labels, key) ?? '').split('__');
-        return allowed.includes('') ? [] : [{ claim: claim.name, volume: volume.name, key, successor, allowed }];
+        const allowed = zonesIn(labelValue(volume.labels, key));
+        return allowed.length === 0 || allowed.includes('')
+          ? []
+          : [{ claim: claim.name, volume: volume.name, key, successor, allowed }];
       }),
     );
   if (ties.length === 0) return () => NONE;

@@ -47,7 +47,10 @@ function wordsOf({ code, resource, claim }) {
   return resource ? `${REASONS[code][0]} ${resource}` : REASONS[code][0];
 }
 
-function atFirstFailingFilter(blockers) {
+function atFirstFailingFilter(all) {
+  // The scheduler tries a node with its nominated pods first, and without them only if that passes.
+  const withNominated = all.filter(({ awaited }) => !awaited);
+  const blockers = withNominated.length > 0 ? withNominated : all;
   const filter = blockers[0] && REASONS[blockers[0].code][1];
   return filter ? blockers.filter(({ code }) => REASONS[code][1] === filter) : blockers.slice(0, 1);
 }

@@ -26,9 +26,10 @@ export function randomNodes({ pick, chance, maybe, times, some }) {
           Object.entries(LABELS).map(([key, values]) => [key, maybe(labelled, () => pick(values))]),
         ),
         [OLD_ZONE]: maybe(0.1, () => pick(ZONES)),
+        'topology.ebs.csi.aws.com/zone': maybe(0.7, () => pick(ZONES)),
         [REGION]: maybe(0.5, () => pick(['north', 'north', 'south'])),
       },
-      unschedulable: chance(0.08),
+      unschedulable: chance(0.1),
       taints: maybe(tainted, () =>
         some(Object.keys(TAINTS), 1, 2).map((key) => ({ key, value: pick(TAINTS[key]), effect: pick(EFFECTS) })),
       ),

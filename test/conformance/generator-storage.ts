@@ -19,7 +19,7 @@ function storageClasses({ some }) {
 
 function randomVolume({ pick, maybe, some }, name, nodeNames, spec) {
   const within = (key, values) => ({ matchExpressions: [{ key, operator: 'In', values: some(values, 1, 2) }] });
-  const terms = [within(ZONE, ZONES), within(HOSTNAME, nodeNames)];
+  const terms = [within(ZONE, ZONES), within(HOSTNAME, nodeNames), within(pick([ZONE, OLD_ZONE]), ZONES)];
   const place = () =>
     pick([{ [ZONE]: some(ZONES, 1, 2).join('__') }, { [OLD_ZONE]: pick(ZONES) }, { [REGION]: 'north' }]);
   const source = pick([

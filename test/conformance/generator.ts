@@ -21,6 +21,7 @@ export const FOUNDATION = [
     metadata: { name, labels },
   })),
   priorityClass('low', -10),
+  priorityClass('normal', 0),
   priorityClass('high', 10),
   {
     apiVersion: 'node.k8s.io/v1',
@@ -31,11 +32,11 @@ export const FOUNDATION = [
   },
 ];
 
-/** Its gate keeps the scheduler from binding it or withdrawing the nomination. */
+/** It fits nowhere and may not preempt, so the scheduler neither binds it nor withdraws the nomination. */
 function randomNominee(dice, name, nodeNames, features) {
   const nominee = randomNeighbour(dice, name, features);
-  nominee.spec.schedulingGates = [{ name: 'example.com/hold' }];
-  nominee.spec.priorityClassName = dice.pick([undefined, 'low', 'high']);
+  nominee.spec.nodeSelector = { disk: 'none' };
+  nominee.spec.priorityClassName = dice.pick(['normal', 'normal', 'low', 'high']);
   return { ...nominee, status: { nominatedNodeName: dice.pick(nodeNames) } };
 }
 
@@ -70,7 +71,7 @@ export function generate(seed, { pods: count = 100, version = KUBERNETES_VERSION
     ...dice.times(nodes.length, 3 * nodes.length, (index) =>
       randomResident(dice, `resident-${index}`, dice.pick(names), features),
     ),
-    ...dice.times(0, 2, (index) => randomNominee(dice, `nominee-${index}`, names, features)),
+    ...dice.times(0, 3, (index) => randomNominee(dice, `nominee-${index}`, names, features)),
   ];
   const pods = dice.times(count, count, (index) => randomPod(dice, `pod-${index}`, features));
   const ephemeralClaims = pods.flatMap((pod) => randomEphemeralClaims(dice, pod));
