@@ -3,6 +3,7 @@ import { spawnSync } from 'node:child_process';
 import { accessSync, constants, mkdirSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { imageNodeToolset } from './image-node.ts';
 
 export const projectRoot = fileURLToPath(new URL('../..', import.meta.url));
 export const KUBERNETES_VERSION = '1.34.3';
@@ -44,7 +45,9 @@ function isExecutable(path) {
 }
 
 function toolsetOf(name, version?) {
-  return [kubernetesToolset(version), manifestToolset].find((toolset) => toolset.programs.includes(name));
+  return [kubernetesToolset(version), manifestToolset, imageNodeToolset].find((toolset) =>
+    toolset.programs.includes(name),
+  );
 }
 
 /** Looks in TAINTWARDEN_TEST_BIN, then on PATH, then in the cache. */
