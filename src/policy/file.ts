@@ -1,10 +1,11 @@
 import { readFile } from 'node:fs/promises';
+import { decodeText } from '../text/decode.ts';
 import { InputError, messageOf } from '../text/input-error.ts';
 import { type PolicyReading, parsePolicy } from './parse.ts';
 
 export async function readPolicyFile(path: string): Promise<PolicyReading> {
   try {
-    return parsePolicy(await readFile(path, 'utf8'), path);
+    return parsePolicy(decodeText(await readFile(path)), path);
   } catch (error) {
     return { ok: false, problems: [`${path}: cannot be read: ${messageOf(error)}`] };
   }

@@ -1,6 +1,17 @@
-import { type Document, isMap, isNode, isScalar, LineCounter, parseAllDocuments } from 'yaml';
+import {
+  type Document,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  LineCounter,
+  parseAllDocuments,
+  type Scalar,
+  type YAMLMap,
+} from 'yaml';
 import type * as z from 'zod';
 import { messageOf } from '../text/input-error.ts';
+import { withoutSurroundingNoise } from '../text/terminal-noise.ts';
 import { listed, truncated } from '../text/words.ts';
 import { type Policy, policyJsonSchema, policySchema } from './schema.ts';
 import { policyWarnings, type Remark } from './warnings.ts';
@@ -68,28 +79,64 @@ function dotted(path: readonly PropertyKey[]): string {
     .replace(/^\./, '');
 }
 
-export function parsePolicy(text: string, source: string): PolicyReading {
+/** Names a line of the text being read, or with no line the text as a whole. */
+type Locator = (line?: number) => string;
+
+const refuse = (...problems: string[]): PolicyReading => ({ ok: false, problems });
+
+/** Those in a manifest of one or more objects, or in a List. */
+function configMapsIn(documents: readonly Document[]): YAMLMap[] {
+  return documents
+    .flatMap((document) => {
+      const items = document.get('items');
+      return isSeq(items) ? items.items : document.contents;
+    })
+    .filter((node): node is YAMLMap => isMap(node) && node.get('kind') === 'ConfigMap');
+}
+
+function unwrap(configMaps: readonly YAMLMap[], lineOf: (offset: number) => number, where: Locator): PolicyReading {
+  const lineOfNode = (node: YAMLMap | Scalar | undefined): number => lineOf(node?.range?.[0] ?? 0);
+  const [policy, second] = configMaps.map((map) => map.getIn(['data', POLICY_KEY], true)).filter(isScalar);
+  if (!policy)
+    return refuse(`${where(lineOfNode(configMaps[0]))}: this ConfigMap has no text under data.${POLICY_KEY}`);
+  if (second) return refuse(`${where(lineOfNode(second))}: a second ConfigMap has a ${POLICY_KEY}; give only one`);
+  const start = lineOfNode(policy);
+  // Only under "|" does each line of the policy have a line of the file to itself.
+  return readPolicy(String(policy.value ?? ''), (line) => {
+    if (line === undefined) return where(start);
+    return policy.type === 'BLOCK_LITERAL' ? where(start + line) : `${where(start)}: line ${line} of ${POLICY_KEY}`;
+  });
+}
+
+function readPolicy(text: string, where: Locator): PolicyReading {
   const lineCounter = new LineCounter();
-  const at = (offset: number): string => `${source}:${lineCounter.linePos(offset).line}`;
-  const refuse = (...problems: string[]): PolicyReading => ({ ok: false, problems });
+  const lineOf = (offset: number): number => lineCounter.linePos(offset).line;
+  const at = (offset: number): string => where(lineOf(offset));
 
   const documents = parseAllDocuments(text, { lineCounter, prettyErrors: false, merge: true });
   const syntaxError = documents.flatMap(({ errors }) => errors)[0];
   if (syntaxError) return refuse(`${at(syntaxError.pos[0])}: not valid YAML: ${syntaxError.message}`);
+  const configMaps = configMapsIn(documents);
+  if (configMaps.length > 0) return unwrap(configMaps, lineOf, where);
   const [document, second] = documents.filter(({ contents }) => !isScalar(contents) || contents.value !== null);
   // The defaults remove taints, so a file that was cut to nothing must not select them.
-  if (!document) return refuse(`${source}: the policy is empty; for the defaults, write "kind: Policy"`);
+  if (!document) return refuse(`${where()}: the policy is empty; for the defaults, write "kind: Policy"`);
   if (second) return refuse(`${at(offsetOf(second, []))}: a second YAML document starts here; a policy is one`);
 
   let data: unknown;
   try {
     data = document.toJS();
   } catch (error) {
-    return refuse(`${source}: not valid YAML: ${messageOf(error)}`);
+    return refuse(`${where()}: not valid YAML: ${messageOf(error)}`);
   }
   const located = ({ path, text }: Remark): string =>
     [at(offsetOf(document, path)), dotted(path), text].filter(Boolean).join(': ');
   const result = policySchema.safeParse(data, { error: expectation });
   if (!result.success) return refuse(...result.error.issues.flatMap((issue) => remarksOn(issue, data)).map(located));
   return { ok: true, policy: result.data, warnings: policyWarnings(result.data).map(located) };
+}
+
+/** The text is a policy, or the manifest of a ConfigMap that holds one. */
+export function parsePolicy(text: string, source: string): PolicyReading {
+  return readPolicy(withoutSurroundingNoise(text), (line) => (line === undefined ? source : `${source}:${line}`));
 }

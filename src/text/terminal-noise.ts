@@ -1,7 +1,7 @@
 // What comes along when a command's output is copied from a terminal or a ticket.
 const SHELLS = [
-  // "$ ", "% ", "> ", the "+ " of `set -x`, and the arrows of popular themes.
-  /[$%>+❯➜»›λ](?: |$)/,
+  // "$ ", "% ", "> ", the "+ " of `set -x`, and the arrows of popular themes. "+ key: value" is data from a diff.
+  /[$%>+❯➜»›λ](?: |$)(?![\s-]*[\w.-]+:(?: |$))/,
   // "user@host:~$ ", "[root@host ~]# ", "(venv) user@host dir % " and "bash-5.1$ ".
   /(?:\([^)]*\) )?(?:\[?[\w.-]+@[\w.-]+(?!: )[^$#%]{0,200}|\w*sh-[\d.]+|[~/][^$#%:]{0,200})[$#%>](?: |$)/,
   /(?:PS [^>]{0,200}|[A-Z]:\\[^>]{0,200})>/,
@@ -16,4 +16,12 @@ const NOISE = new RegExp(`^(?:${[...SHELLS, ...KUBECTL_REMARKS, CODE_FENCE].map(
 /** True of a shell prompt, a remark of kubectl's or a Markdown fence, and of no line that starts YAML or JSON data. */
 export function isTerminalNoise(line: string): boolean {
   return NOISE.test(line.slice(0, 500));
+}
+
+/** Blanks the noise above and below the data, so that every line keeps its number. */
+export function withoutSurroundingNoise(text: string): string {
+  const lines = text.split('\n');
+  const isData = (line: string): boolean => !/^\s*(#|$)/.test(line) && !isTerminalNoise(line);
+  const [first, last] = [lines.findIndex(isData), lines.findLastIndex(isData)];
+  return lines.map((line, at) => ((at < first || at > last) && isTerminalNoise(line) ? '' : line)).join('\n');
 }
