@@ -3,7 +3,7 @@ import type { Contents } from './contents.ts';
 import { Listing } from './coverage.ts';
 import type { DocumentSink } from './document-sink.ts';
 import { cutShort, Flaw } from './flaw.ts';
-import { INVENTORY_KEY, type Inventory, inventorySchema } from './inventory.ts';
+import { type FoundSnapshot, INVENTORY_KEY, inventorySchema } from './inventory.ts';
 import { LIMITS, MIB, pastLimit } from './limits.ts';
 import { type Fields, isFields } from './shape.ts';
 import { type UsedKind, usedKind } from './used-kinds.ts';
@@ -22,9 +22,7 @@ function itemKindOf(list: unknown): string | undefined {
 }
 
 export class FileIntake implements DocumentSink {
-  readonly inventories: Inventory[] = [];
-  /** A snapshot was found whose list is not as it was written. */
-  edited = false;
+  readonly snapshots: FoundSnapshot[] = [];
   documents = 0;
   readonly #contents: Contents;
   readonly #lists: Listing[] = [];
@@ -33,6 +31,7 @@ export class FileIntake implements DocumentSink {
   /** kubectl's YAML puts a typed list's kind after its items. Until then they wait, as bytes outside the heap. */
   #held: { readonly json: Buffer; readonly line: number }[] = [];
   #heldSize = 0;
+  #nodesHaveConditions = false;
   #last: { readonly kind: UsedKind | undefined; readonly object: Fields; readonly line: number } | undefined;
 
   constructor(contents: Contents) {
@@ -71,17 +70,18 @@ export class FileIntake implements DocumentSink {
     this.documents++;
   }
 
-  /** Nothing marks the end of YAML, but the API server gives these kinds a status, and kubectl prints that last. */
+  /** Nothing marks the end of YAML, so a cut shows only in what the last object lacks. Its status comes last. */
   checkLastObject(): void {
     if (!this.#last) return;
     const { kind, object, line } = this.#last;
-    if (object.apiVersion === 'v1' && object.kind !== 'Config' && !metadataOf(object).name)
+    const { name, resourceVersion } = metadataOf(object);
+    if (!name && object.kind !== 'Config' && !String(object.apiVersion).includes('.'))
       throw cutShort(line, 'its last object has no name');
-    if (kind !== 'Node' && kind !== 'Pod') return;
-    const needed = kind === 'Node' ? 'conditions' : 'phase';
-    const hasStatus = isFields(object.status) && (object.status[needed] !== undefined || 'nodeInfo' in object.status);
-    if (metadataOf(object).resourceVersion && !hasStatus)
-      throw cutShort(line, `its last ${kind} has no status.${needed}`);
+    const status = isFields(object.status) ? object.status : {};
+    if (kind === 'Pod' && resourceVersion && !status.phase) throw cutShort(line, 'its last Pod has no status.phase');
+    const isReported = status.conditions || status.nodeInfo;
+    if (kind === 'Node' && (resourceVersion || this.#nodesHaveConditions) && !isReported)
+      throw cutShort(line, 'its last Node has no status.conditions');
   }
 
   #endList(list: Fields, line: number, listing = new Listing()): void {
@@ -110,8 +110,7 @@ export class FileIntake implements DocumentSink {
     const { data } = inventorySchema.safeParse(list[INVENTORY_KEY]);
     if (!data) throw new Flaw(line, `the snapshot's "${INVENTORY_KEY}" field is damaged, or from a newer version`);
     this.#contents.witness({ at: Date.parse(data.takenAt), sign: 'snapshot' });
-    if (data.objects === size) this.inventories.push(data);
-    else this.edited = true;
+    this.snapshots.push({ ...data, intact: data.objects === size });
     return data.objects === size;
   }
 
@@ -137,6 +136,7 @@ export class FileIntake implements DocumentSink {
     const { namespace } = metadataOf(object);
     if (typeof namespace === 'string') listing.namespaces.add(namespace);
     listing.size++;
+    if (used === 'Node' && isFields(object.status) && object.status.conditions) this.#nodesHaveConditions = true;
     this.#last = { kind: used, object, line };
   }
 }

@@ -30,6 +30,7 @@ const CAUSES: Readonly<Record<string, string>> = {
   ENOENT: 'there is no such file or folder',
   EACCES: 'you may not read it',
   Z_BUF_ERROR: 'the file seems cut short: its gzip data ends early. Save or copy it again',
+  'Unexpected end of data': 'the archive seems cut short. Save or copy it again',
   Z_DATA_ERROR: 'its gzip data is damaged. Save or copy it again',
 };
 
@@ -37,8 +38,8 @@ const CAUSES: Readonly<Record<string, string>> = {
 export function located(name: string, error: unknown): InputError {
   if (error instanceof Flaw) return new InputError(`${name}${error.line ? `:${error.line}` : ''}: ${error.message}`);
   if (error instanceof InputError) return error;
-  const cause = CAUSES[(error as NodeJS.ErrnoException).code ?? ''];
-  return new InputError(`${name}: ${cause ?? `cannot be read to its end: ${messageOf(error)}`}`);
+  const cause = CAUSES[(error as NodeJS.ErrnoException).code ?? messageOf(error)];
+  return new InputError(`${name}: ${cause ?? `cannot be read: ${messageOf(error)}`}`);
 }
 
 /** The first bytes, and then all of them, with those first bytes in one chunk. */

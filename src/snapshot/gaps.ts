@@ -6,7 +6,7 @@ import type { ClusterView, Gap } from '../cluster/view.ts';
 import type { Policy } from '../policy/schema.ts';
 import { counted, listed } from '../text/words.ts';
 import type { Coverage, Extent } from './coverage.ts';
-import type { Inventory } from './inventory.ts';
+import type { FoundSnapshot } from './inventory.ts';
 import { pluralOf } from './used-kinds.ts';
 
 const partial = (detail: string, namespaces: readonly string[] = []): Gap => ({ type: 'partial', detail, namespaces });
@@ -52,19 +52,19 @@ function holdsAllThatMatters(kind: Kind, gap: Gap, view: ClusterView, { autoscal
 export function setGaps(
   store: ClusterStore,
   coverage: Coverage,
-  inventories: readonly Inventory[],
+  snapshots: readonly FoundSnapshot[],
   policy: Policy,
 ): void {
-  for (const machine of inventories.flatMap(({ machines }) => machines))
+  for (const machine of snapshots.flatMap(({ machines }) => machines))
     if (!store.get('Machine', machine.name, machine.namespace)) store.put('Machine', machine);
 
   for (const kind of KINDS) {
-    const declared = inventories.map(({ gaps }) => gaps[kind]);
-    if (declared.includes(undefined)) continue;
+    if (snapshots.some(({ intact, gaps }) => intact && !gaps[kind])) continue;
+    const declared = snapshots.find(({ gaps }) => gaps[kind])?.gaps[kind];
     const count = store.count(kind);
     const inferred = evidentGap(kind, store) ?? listedGap(kind, coverage.extent(kind, count), count);
     // Another file may fill a snapshot's gap. If it does not, the snapshot knows why there is one.
-    const gap = inferred && (declared[0] ?? inferred);
-    if (gap && !holdsAllThatMatters(kind, gap, store, policy)) store.setGap(kind, gap);
+    const gap = inferred && (declared ?? inferred);
+    if (gap && (declared || !holdsAllThatMatters(kind, gap, store, policy))) store.setGap(kind, gap);
   }
 }

@@ -6,7 +6,12 @@ export const INVENTORY_KEY = 'taintwarden';
 
 const gap = z.union([
   z.object({ type: z.enum(['unreadable', 'not-saved']), detail: z.string() }),
-  z.object({ type: z.literal('partial'), detail: z.string(), namespaces: z.array(z.string()).readonly() }),
+  z.object({
+    type: z.literal('partial'),
+    detail: z.string(),
+    namespaces: z.array(z.string()).readonly(),
+    denied: z.boolean().optional(),
+  }),
 ]);
 
 const identity = { name: z.string(), namespace: z.string(), uid: z.string() };
@@ -26,3 +31,5 @@ export const inventorySchema = z.object({
 });
 
 export type Inventory = z.infer<typeof inventorySchema>;
+
+export type FoundSnapshot = Inventory & { readonly intact: boolean };

@@ -9,7 +9,7 @@ import { FileIntake } from './file-intake.ts';
 import { type DumpFile, FileWalker, located } from './files.ts';
 import { Flaw } from './flaw.ts';
 import { setGaps } from './gaps.ts';
-import type { Inventory } from './inventory.ts';
+import type { FoundSnapshot } from './inventory.ts';
 import { placeOf, promisesObjects } from './layout.ts';
 import { HOW_TO_SAVE } from './save-command.ts';
 import { Scanner } from './scanner.ts';
@@ -38,7 +38,7 @@ const OPENING = 1000;
 class DumpReader {
   readonly contents: Contents;
   readonly coverage = new Coverage();
-  readonly inventories: Inventory[] = [];
+  readonly snapshots: FoundSnapshot[] = [];
   readonly skipped: string[] = [];
   readonly editedSnapshots: string[] = [];
   firstRefusal: InputError | undefined;
@@ -75,8 +75,8 @@ class DumpReader {
     }
     const place = placeOf(path);
     this.coverage.addFile(intake.listings, named && place?.layout === 'cluster-info' ? undefined : place);
-    this.inventories.push(...intake.inventories);
-    if (intake.edited) this.editedSnapshots.push(name);
+    this.snapshots.push(...intake.snapshots);
+    if (intake.snapshots.some(({ intact }) => !intact)) this.editedSnapshots.push(name);
   }
 }
 
@@ -86,11 +86,11 @@ export async function readDump(paths: readonly string[], options: DumpOptions): 
   const walker = new FileWalker((file) => reader.read(file));
   for (const path of new Set(paths)) await walker.walk(path, options.stdin);
 
-  const { contents, coverage, inventories, skipped, editedSnapshots, firstRefusal } = reader;
-  if (contents.objects === 0) {
+  const { contents, coverage, snapshots, skipped, editedSnapshots, firstRefusal } = reader;
+  if (contents.objects === 0 && snapshots.length === 0) {
     const names = listed(paths.map((path) => (path === '-' ? 'standard input' : path)));
     throw firstRefusal ?? new InputError(`${names}: there are no nodes or pods in it. ${HOW_TO_SAVE}`);
   }
-  setGaps(contents.store, coverage, inventories, options.policy);
+  setGaps(contents.store, coverage, snapshots, options.policy);
   return { store: contents.store, newest: contents.newest, skipped, editedSnapshots };
 }
