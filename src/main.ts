@@ -12,6 +12,12 @@ await runProgram(process.argv.slice(2), {
   stderr: process.stderr,
   env: process.env,
   clock: systemClock,
+  interruption(): AbortSignal {
+    const interrupted = new AbortController();
+    // Only once, so that a second signal ends the process at once.
+    for (const signal of ['SIGTERM', 'SIGINT']) process.once(signal, () => interrupted.abort());
+    return interrupted.signal;
+  },
   setExitStatus(status: number): void {
     process.exitCode = status;
   },

@@ -3,10 +3,13 @@ import { messageOf } from '../text/input-error.ts';
 import { printableLines } from '../text/printable.ts';
 import { VERSION } from '../version.ts';
 import { addCheckPolicy } from './check-policy.ts';
+import { addCleanup } from './cleanup.ts';
 import { addDecode } from './decode.ts';
+import { addRun } from './run.ts';
+import { addTaints } from './taints.ts';
 import type { Terminal } from './terminal.ts';
 
-const COMMANDS = [addDecode, addCheckPolicy];
+const COMMANDS = [addTaints, addDecode, addCheckPolicy, addRun, addCleanup];
 
 const EXAMPLES = `
 Examples:

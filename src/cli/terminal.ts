@@ -10,5 +10,7 @@ export interface Terminal {
   readonly stderr: Output;
   readonly env: NodeJS.ProcessEnv;
   readonly clock: Clock;
+  /** Takes over SIGTERM and SIGINT, for a command that must put things down before it exits. */
+  interruption(): AbortSignal;
   setExitStatus(status: number): void;
 }

@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 
 export interface Clock {
   /** Unix milliseconds, to compare with the times on objects. */
@@ -9,6 +9,8 @@ export interface Clock {
   after(delay: number, callback: () => void): () => void;
   /** Ends early, and without an error, when the signal aborts. */
   sleep(delay: number, signal?: AbortSignal): Promise<void>;
+  /** Lets timers and I/O have a turn, between two pieces of a long computation. */
+  breathe(): Promise<void>;
 }
 
 // Past this, setTimeout fires at once. A caller that is woken early finds nothing due and waits again.
@@ -22,4 +24,5 @@ export const systemClock: Clock = {
     return () => clearTimeout(timer);
   },
   sleep: (delay, signal) => sleep(Math.max(delay, 0), undefined, { signal }).catch(() => {}),
+  breathe: () => setImmediate(),
 };

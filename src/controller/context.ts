@@ -1,0 +1,24 @@
+import type { Logger } from 'pino';
+import type { ClusterStore } from '../cluster/store.ts';
+import type { KubeClient } from '../kube/client.ts';
+import type { Clock } from '../kube/clock.ts';
+import type { EventRecorder } from '../kube/event-recorder.ts';
+import type { Tenure } from '../kube/leader-election.ts';
+import type { QueueObserver } from '../kube/work-queue.ts';
+import type { CurrentPolicy } from './current-policy.ts';
+import type { Watches } from './watches.ts';
+
+/** What a leader's reconcilers share, for one tenure. */
+export interface LeaderContext {
+  readonly client: KubeClient;
+  readonly clock: Clock;
+  readonly logger: Logger;
+  readonly store: ClusterStore;
+  readonly watches: Watches;
+  readonly policies: CurrentPolicy;
+  readonly tenure: Tenure;
+  readonly recorder: EventRecorder;
+  /** --dry-run. Unlike a policy's dry run it does not even lift a fence, which may be another controller's. */
+  readonly readOnly: boolean;
+  queueObserver(name: string): QueueObserver;
+}

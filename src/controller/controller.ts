@@ -1,0 +1,142 @@
+// Wires the running process together, and is the one owner of its start and stop.
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { hostname } from 'node:os';
+import type { Logger } from 'pino';
+import { Registry } from 'prom-client';
+import { ClusterStore } from '../cluster/store.ts';
+import { KubeClient } from '../kube/client.ts';
+import type { Clock } from '../kube/clock.ts';
+import type { Connection } from '../kube/connection.ts';
+import { EventRecorder } from '../kube/event-recorder.ts';
+import { type ElectionOptions, type Lead, LeaderElection, UNCONTESTED } from '../kube/leader-election.ts';
+import { requirePolicyFile } from '../policy/file.ts';
+import { DEFAULT_POLICY } from '../policy/schema.ts';
+import { type ListenAddress, serveProbes } from '../telemetry/probes.ts';
+import { addProcessMetrics, queueObservers, requestObserver } from '../telemetry/runtime-metrics.ts';
+import { USER_AGENT, VERSION } from '../version.ts';
+import { type AlertRoute, alertPusher } from './alerts.ts';
+import { CurrentPolicy } from './current-policy.ts';
+import { Leader } from './leader.ts';
+import { addGauges, type Observables } from './metrics.ts';
+import { nodeCounters } from './nodes/counters.ts';
+import { Ledger } from './nodes/ledger.ts';
+import { type ConfigMapName, followPolicyConfigMap, followPolicyFile } from './policy-sources.ts';
+import { Watches } from './watches.ts';
+
+export interface ControllerSettings {
+  readonly connection: Connection;
+  readonly policyFile: string | undefined;
+  readonly policyConfigMap: ConfigMapName | undefined;
+  readonly dryRun: boolean;
+  readonly listen: ListenAddress;
+  readonly watchLifetime: number;
+  readonly leaderElect: boolean;
+  readonly lease: Omit<ElectionOptions, 'client' | 'clock' | 'logger' | 'identity'>;
+  readonly alertmanager: AlertRoute;
+}
+
+async function aborted(signal: AbortSignal): Promise<void> {
+  if (!signal.aborted) await once(signal, 'abort');
+}
+
+/** Returns once `stopping` has aborted, the fences are lifted and the lease is given up. */
+export async function runController(
+  settings: ControllerSettings,
+  clock: Clock,
+  logger: Logger,
+  stopping: AbortSignal,
+): Promise<void> {
+  const { connection, policyFile, policyConfigMap, dryRun, lease } = settings;
+  const policies = new CurrentPolicy(logger, dryRun);
+  const firstReading = policyFile === undefined ? undefined : await requirePolicyFile(policyFile);
+  const registry = new Registry();
+  const client = new KubeClient(connection, { userAgent: USER_AGENT, onAnswer: requestObserver(registry) });
+  const store = new ClusterStore();
+  const ledger = new Ledger(store, clock);
+  // The watches outlast `stopping`, since lifting the fences needs them.
+  const watching = new AbortController();
+  const informing = { client, clock, logger, watchLifetime: settings.watchLifetime };
+  const watches = new Watches(store, informing, watching.signal);
+  let policyWatch: { readonly healthy: boolean } | undefined;
+  let leader: Leader | undefined;
+
+  const observables: Observables = {
+    clock,
+    view: store,
+    policies,
+    leaseName: lease.name,
+    watchHealth: () => [...watches.health(), ...(policyWatch ? [['policy', policyWatch.healthy] as const] : [])],
+    findings: () => leader,
+  };
+  const counters = nodeCounters(registry);
+  const queueObserver = queueObservers(registry);
+  const pusher = alertPusher(settings.alertmanager, observables, registry, logger);
+  addGauges(registry, observables);
+  addProcessMetrics(registry);
+  const server = await serveProbes(
+    settings.listen,
+    registry,
+    () => watches.hasSynced('Node') && watches.hasSynced('Pod'),
+  );
+  logger.info({ version: VERSION, server: connection.server.origin, listen: server.address() }, 'started');
+
+  store.onChange((change) => {
+    ledger.observe(change);
+    leader?.observe(change);
+  });
+  watches.onHealth = (): void => leader?.healthChanged();
+  policies.onReading = (changed): void => {
+    watches.followStatus(policies.policy.autoscaler.statusConfigMap);
+    leader?.policyRead(changed);
+  };
+  watches.start();
+  if (policyConfigMap) policyWatch = followPolicyConfigMap(policyConfigMap, policies, informing, watching.signal);
+  else policies.offer(firstReading ?? { ok: true, policy: DEFAULT_POLICY, warnings: [] });
+  if (policyFile) followPolicyFile(policyFile, policies, informing, watching.signal);
+
+  const identity = `${hostname()}_${randomUUID()}`;
+  const lead: Lead = async (tenure) => {
+    const ending = AbortSignal.any([stopping, tenure.signal]);
+    const recorder = new EventRecorder({
+      client,
+      clock,
+      logger,
+      tenure,
+      component: 'taintwarden',
+      instance: hostname(),
+    });
+    const context = {
+      client,
+      clock,
+      logger,
+      store,
+      watches,
+      policies,
+      tenure,
+      recorder,
+      readOnly: dryRun,
+      queueObserver,
+    };
+    const current = new Leader(context, ledger, counters);
+    leader = current;
+    void pusher?.run(ending);
+    await aborted(ending);
+    leader = undefined;
+    await current.stop();
+  };
+
+  // A replica that cannot judge yet must not take the lease from one that can.
+  while (!stopping.aborted && !(watches.hasSynced('Node') && watches.settled && policies.settled))
+    await clock.sleep(50, stopping);
+  if (!stopping.aborted) {
+    logger.info({ nodes: store.count('Node'), pods: store.count('Pod') }, 'synced');
+    const election = new LeaderElection({ ...lease, client, clock, logger, identity });
+    await (settings.leaderElect ? election.run(lead, stopping) : lead(UNCONTESTED));
+  }
+  watching.abort();
+  server.close();
+  server.closeAllConnections();
+  client.close();
+  logger.info('stopped');
+}

@@ -1,0 +1,35 @@
+// What a leader has found, in the form that metrics and alerts both read.
+import type { Node } from '../cluster/node.ts';
+import type { Hold } from '../taints/gates.ts';
+import type { Judgement } from '../taints/judgement.ts';
+
+export interface TaintFinding {
+  readonly judgement: Judgement;
+  readonly holds: readonly Hold[];
+  readonly blockedPods: readonly string[];
+}
+
+/** The pods of one workload that are stuck for one cause. A pod with no owner is its own workload. */
+export interface StuckWorkload {
+  readonly namespace: string;
+  readonly kind: string;
+  readonly name: string;
+  readonly cause: string;
+  readonly summary: string;
+  readonly fix: string | undefined;
+  readonly pods: number;
+  /** When its oldest stuck pod was created. */
+  readonly since: number;
+}
+
+export interface Findings {
+  taints(): readonly TaintFinding[];
+  /** Only on nodes whose hard taint would be alerted on. */
+  leftoverCordons(): readonly Node[];
+  brakeEngaged(): boolean;
+  /** The longest stuck first. */
+  stuckWorkloads(): readonly StuckWorkload[];
+}
+
+/** A flood of Pending pods must not become a flood of series or alerts. */
+export const MOST_WORKLOADS = 500;

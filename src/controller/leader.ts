@@ -1,0 +1,69 @@
+import type { Node } from '../cluster/node.ts';
+import type { Change } from '../cluster/store.ts';
+import { HARD_TAINT } from '../cluster/well-known.ts';
+import { ruleFor } from '../policy/rules.ts';
+import { hasLeftoverCordon } from '../taints/cordon.ts';
+import { wantsRemoval } from '../taints/gates.ts';
+import { SECOND } from '../text/time.ts';
+import type { LeaderContext } from './context.ts';
+import type { Findings, StuckWorkload, TaintFinding } from './findings.ts';
+import type { NodeCounters } from './nodes/counters.ts';
+import type { Ledger } from './nodes/ledger.ts';
+import { NodeReconciler } from './nodes/reconciler.ts';
+
+/** All that runs only while this replica leads. It is made anew for each tenure, so nothing stale carries over. */
+export class Leader implements Findings {
+  readonly #context: LeaderContext;
+  readonly #nodes: NodeReconciler;
+
+  constructor(context: LeaderContext, ledger: Ledger, counters: NodeCounters) {
+    this.#context = context;
+    this.#nodes = new NodeReconciler(context, ledger, counters);
+    this.policyRead(false);
+  }
+
+  observe(change: Change): void {
+    this.#nodes.observe(change);
+  }
+
+  healthChanged(): void {
+    this.#nodes.reviewAll();
+  }
+
+  policyRead(changed: boolean): void {
+    const { policies, recorder } = this.#context;
+    if (policies.occurrence) recorder.record(policies.occurrence);
+    if (!changed) return;
+    this.#nodes.policyChanged();
+  }
+
+  async stop(): Promise<void> {
+    await this.#nodes.stop();
+    await this.#context.recorder.stop(2 * SECOND);
+  }
+
+  taints(): TaintFinding[] {
+    const { board, blocked } = this.#nodes;
+    const { holds } = board.standings();
+    return board.all().map((judgement) => ({
+      judgement,
+      holds: wantsRemoval(judgement) ? (holds.get(judgement.node.name) ?? []) : [],
+      blockedPods: blocked.by(judgement.node.name, judgement.taint.key),
+    }));
+  }
+
+  leftoverCordons(): Node[] {
+    const { store, policies } = this.#context;
+    const alerted = (node: Node): boolean =>
+      ruleFor(policies.policy, node, HARD_TAINT)?.actions.includes('alert') ?? false;
+    return [...store.list('Node')].filter((node) => hasLeftoverCordon(node) && alerted(node));
+  }
+
+  brakeEngaged(): boolean {
+    return this.#nodes.board.standings().brakeEngaged;
+  }
+
+  stuckWorkloads(): readonly StuckWorkload[] {
+    return [];
+  }
+}

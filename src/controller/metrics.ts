@@ -1,0 +1,133 @@
+import type { Registry } from 'prom-client';
+import type { ClusterView } from '../cluster/view.ts';
+import type { Clock } from '../kube/clock.ts';
+import { autoscalerStatus } from '../taints/autoscaler-status.ts';
+import { type Sample, sampledGauge } from '../telemetry/sampled-gauge.ts';
+import { VERSION } from '../version.ts';
+import type { CurrentPolicy } from './current-policy.ts';
+import { type Findings, MOST_WORKLOADS, type TaintFinding } from './findings.ts';
+
+export interface Observables {
+  readonly clock: Clock;
+  readonly view: ClusterView;
+  readonly policies: CurrentPolicy;
+  readonly leaseName: string;
+  watchHealth(): readonly (readonly [resource: string, healthy: boolean])[];
+  /** Undefined on a replica that is not leading. */
+  findings(): Findings | undefined;
+}
+
+type Define = (name: string, help: string, labelNames: readonly string[], samples: () => readonly Sample[]) => void;
+
+function addStateGauges(define: Define, { view, policies, leaseName, watchHealth, findings }: Observables): void {
+  define('taintwarden_build_info', 'The running version.', ['version', 'node_version'], () => [
+    [{ version: VERSION, node_version: process.version }, 1],
+  ]);
+  define('taintwarden_policy_valid', 'Whether the newest policy was accepted.', [], () =>
+    policies.settled ? [[{}, Number(policies.problem === undefined)]] : [],
+  );
+  define('taintwarden_dry_run', 'Whether Nodes and Pods are left unchanged.', [], () => [
+    [{}, Number(policies.policy.dryRun)],
+  ]);
+  define('taintwarden_informer_synced', 'Whether a watch is synced and connected.', ['resource'], () =>
+    watchHealth().map(([resource, healthy]) => [{ resource }, Number(healthy)]),
+  );
+  define('leader_election_master_status', 'Whether this replica leads.', ['name'], () => [
+    [{ name: leaseName }, Number(findings() !== undefined)],
+  ]);
+  define(
+    'taintwarden_autoscaler_last_seen_timestamp_seconds',
+    "The newest time in the autoscaler's status.",
+    [],
+    () => {
+      const seenAt = autoscalerStatus(view, policies.policy)?.seenAt;
+      return seenAt === undefined ? [] : [[{}, seenAt / 1000]];
+    },
+  );
+}
+
+function addFindingGauges(define: Define, { clock, policies, findings }: Observables): void {
+  const whileLeading = (samples: (found: Findings) => readonly Sample[]) => (): readonly Sample[] => {
+    const found = findings();
+    return found ? samples(found) : [];
+  };
+  const perAlertedTaint = (samples: (taint: TaintFinding) => readonly Sample[]): (() => readonly Sample[]) =>
+    whileLeading((found) =>
+      found.taints().flatMap((finding) => {
+        const { node, taint, rule } = finding.judgement;
+        const own = rule.actions.includes('alert') ? samples(finding) : [];
+        return own.map(([labels, value]): Sample => [{ node: node.name, key: taint.key, ...labels }, value]);
+      }),
+    );
+  const secondsSince = (time: number | undefined): number => Math.floor((clock.now() - (time ?? clock.now())) / 1000);
+
+  define(
+    'taintwarden_taints',
+    'Watched taints, by verdict.',
+    ['key', 'verdict'],
+    whileLeading((found) => [
+      ...policies.policy.taints.flatMap(({ key }) =>
+        ['live', 'unknown', 'orphaned'].map((verdict): Sample => [{ key, verdict }, 0]),
+      ),
+      ...found.taints().map(({ judgement: { taint, verdict } }): Sample => [{ key: taint.key, verdict }, 1]),
+    ]),
+  );
+  define(
+    'taintwarden_taint_age_seconds',
+    'How long a taint has been on its node.',
+    ['node', 'key', 'verdict', 'reason'],
+    perAlertedTaint(({ judgement: { verdict, reason, since } }) => [[{ verdict, reason }, secondsSince(since)]]),
+  );
+  define(
+    'taintwarden_taint_blocked_pods',
+    'Pending pods that would fit the node but for this taint and its cordon.',
+    ['node', 'key'],
+    perAlertedTaint(({ blockedPods }) => [[{}, blockedPods.length]]),
+  );
+  define(
+    'taintwarden_removal_held',
+    'A gate that holds back the removal of an orphan.',
+    ['node', 'key', 'reason'],
+    perAlertedTaint(({ holds }) => holds.map(({ reason }) => [{ reason }, 1])),
+  );
+  define(
+    'taintwarden_leftover_cordon',
+    "The autoscaler's cordon on a node that no longer has its taint.",
+    ['node'],
+    whileLeading((found) => found.leftoverCordons().map(({ name }) => [{ node: name }, 1])),
+  );
+  define(
+    'taintwarden_brake_engaged',
+    'Whether so many nodes look orphaned that no hard taint is removed.',
+    [],
+    whileLeading((found) => [[{}, Number(found.brakeEngaged())]]),
+  );
+  define(
+    'taintwarden_pending_pods',
+    'Pods that have had no node for longer than pendingFor.',
+    ['pod_namespace', 'cause'],
+    whileLeading((found) =>
+      found.stuckWorkloads().map(({ namespace, cause, pods }) => [{ pod_namespace: namespace, cause }, pods]),
+    ),
+  );
+  define(
+    'taintwarden_workload_pending_seconds',
+    `How long a workload's oldest stuck pod has waited, for the ${MOST_WORKLOADS} longest.`,
+    ['pod_namespace', 'owner_kind', 'owner_name', 'cause'],
+    whileLeading((found) =>
+      (policies.policy.pods.actions.includes('alert') ? found.stuckWorkloads().slice(0, MOST_WORKLOADS) : []).map(
+        ({ namespace, kind, name, cause, since }) => [
+          { pod_namespace: namespace, owner_kind: kind, owner_name: name, cause },
+          secondsSince(since),
+        ],
+      ),
+    ),
+  );
+}
+
+export function addGauges(registry: Registry, observables: Observables): void {
+  const define: Define = (name, help, labelNames, samples) =>
+    sampledGauge(registry, { name, help, ...(labelNames.length > 0 && { labelNames }) }, samples);
+  addStateGauges(define, observables);
+  addFindingGauges(define, observables);
+}

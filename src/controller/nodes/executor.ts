@@ -1,0 +1,198 @@
+import type { Node } from '../../cluster/node.ts';
+import type { ClusterStore } from '../../cluster/store.ts';
+import { HARD_TAINT } from '../../cluster/well-known.ts';
+import { type Removal, removedAnnotation } from '../../taints/annotations.ts';
+import { softTaintMayFollow } from '../../taints/gates.ts';
+import type { Judgement } from '../../taints/judgement.ts';
+import { changesNode, liftFence, type NodeChange, type Plan, planNode, type Situation } from '../../taints/plan.ts';
+import { messageOf } from '../../text/input-error.ts';
+import { SECOND } from '../../text/time.ts';
+import type { LeaderContext } from '../context.ts';
+import type { BlockedPods } from './blocked-pods.ts';
+import type { Board } from './board.ts';
+import type { Confirmations } from './confirmations.ts';
+import { assertWatchIsCurrent, readFreshEvidence } from './fresh-evidence.ts';
+import type { Ledger } from './ledger.ts';
+import type { NodeReporter } from './reporter.ts';
+import { NodeWriter } from './writer.ts';
+
+export interface ExecutorParts {
+  readonly board: Board;
+  readonly ledger: Ledger;
+  readonly confirmations: Confirmations;
+  readonly reporter: NodeReporter;
+  readonly blocked: BlockedPods;
+}
+
+type Decision = Plan & { readonly situation: Situation; readonly blockedPods: readonly string[] };
+
+const CATCH_UP_PATIENCE = 5 * SECOND;
+
+/** Plans from the cache, which is free. Whenever that calls for a write, plans again from a fresh read, and writes that. */
+export class NodeExecutor {
+  readonly #context: LeaderContext;
+  readonly #parts: ExecutorParts;
+  readonly #writer: NodeWriter;
+  /** Removals that may or may not have landed. Each counts against the budget until a fresh read tells. */
+  readonly #inDoubt = new Map<string, Decision>();
+  /** Nodes that may carry a fence of ours that the cache does not show yet. */
+  readonly #fenced = new Set<string>();
+  #stopping = false;
+
+  constructor(context: LeaderContext, parts: ExecutorParts) {
+    this.#context = context;
+    this.#parts = parts;
+    this.#writer = new NodeWriter(context);
+  }
+
+  async execute(node: Node): Promise<void> {
+    const { board, confirmations, reporter } = this.#parts;
+    if (this.#inDoubt.has(node.name)) return this.#write(node, false);
+    const decision = this.#decide(node, board.judgementsOf(node.name), board.standings().holds.get(node.name));
+    reporter.decided(decision.situation, decision);
+    if (this.#context.readOnly || !changesNode(decision)) return this.#settle(decision);
+    // A broken wait is over at once, even if lifting its fence then fails.
+    if (decision.step === 'idle' || decision.step === 'begin') confirmations.forget(node.name);
+    try {
+      await this.#write(node, decision.removals.length > 0);
+    } catch (error) {
+      if (decision.step !== 'idle' && decision.step !== 'wait' && !this.#stopping) reporter.failed(decision.target);
+      throw error;
+    }
+  }
+
+  forget(name: string): void {
+    this.#inDoubt.delete(name);
+    this.#fenced.delete(name);
+    this.#parts.board.pin(name, undefined);
+  }
+
+  /** From now on, an update that has not started does nothing. */
+  beginStop(): void {
+    this.#stopping = true;
+  }
+
+  async liftFences(): Promise<void> {
+    const { store, logger, readOnly } = this.#context;
+    const marked = [...store.list('Node')].filter((node) =>
+      changesNode({ annotations: liftFence(node), removals: [] }),
+    );
+    for (const name of readOnly ? [] : new Set([...this.#fenced, ...marked.map((node) => node.name)])) {
+      try {
+        await this.#writer.update(name, {
+          decide: (node): NodeChange => ({ annotations: liftFence(node), removals: [] }),
+          onDone: (change) => this.#parts.reporter.fenceChanged(name, change),
+        });
+      } catch (error) {
+        logger.warn(
+          { node: name, error: messageOf(error) },
+          'cannot lift the fence; the next leader or `taintwarden cleanup` will',
+        );
+      }
+    }
+  }
+
+  #decide(node: Node, judgements: readonly Judgement[], holds: Situation['holds']): Decision {
+    const { board, ledger, confirmations, blocked } = this.#parts;
+    const situation = {
+      node,
+      judgements,
+      holds,
+      confirmation: confirmations.of(node.name),
+      mark: ledger.mark(node),
+      softMayFollow: holds?.length === 0 && softTaintMayFollow(node, board.gateContext()),
+      policy: this.#context.policies.policy,
+      now: this.#context.clock.now(),
+    };
+    const plan = planNode(situation);
+    return { ...plan, situation, blockedPods: plan.step === 'remove' ? blocked.by(node.name, HARD_TAINT) : [] };
+  }
+
+  /** Judges again, and passes every gate again, on what has just been read. */
+  #decideAfresh(node: Node, evidence: ClusterStore | undefined): Decision {
+    const { board, ledger } = this.#parts;
+    if (evidence) {
+      ledger.absorb(evidence, node);
+      board.invalidate(node.name);
+      assertWatchIsCurrent(evidence, node, this.#context);
+    }
+    const judgements = board.judge(
+      node,
+      evidence && node.taints.some(({ key }) => key === HARD_TAINT) ? evidence : undefined,
+    );
+    const decision = this.#decide(node, judgements, board.holdsGiven(node.name, judgements));
+    // The wait ran out while this update was queued. The next one reads the evidence.
+    const unprepared = decision.step === 'remove' && decision.removals.length > 0 && !evidence;
+    return unprepared ? { ...decision, step: 'wait', annotations: {}, removals: [] } : decision;
+  }
+
+  async #write(cached: Node, removing: boolean): Promise<void> {
+    const { name } = cached;
+    const { board, ledger, reporter } = this.#parts;
+    let evidence: ClusterStore | undefined;
+    let written: string | undefined;
+    await this.#writer.update(name, {
+      urgent: removing,
+      prepare: async () => {
+        if (this.#stopping) throw new Error('the controller is stopping');
+        if (removing) evidence = await readFreshEvidence(cached, this.#context);
+      },
+      decide: (node) => {
+        this.#resolveDoubt(node);
+        const decision = this.#decideAfresh(node, evidence);
+        if (decision.step === 'begin') this.#fenced.add(name);
+        return decision;
+      },
+      onDone: (decision, node, resourceVersion) => {
+        written = resourceVersion;
+        if (decision.step === 'idle' || decision.step === 'remove') this.#fenced.delete(name);
+        ledger.noteRemovals(node.uid, decision.removals);
+        board.pin(name, node);
+        reporter.decided(decision.situation, decision);
+        reporter.fenceChanged(name, decision);
+        this.#settle(decision);
+      },
+      onDoubt: (decision, node) => {
+        if (decision.removals.length === 0) return;
+        this.#inDoubt.set(name, decision);
+        ledger.noteRemovals(node.uid, decision.removals);
+        board.pin(name, { ...node, taints: [] });
+      },
+    });
+    if (written !== undefined) await this.#catchUp(written);
+    board.pin(name, undefined);
+  }
+
+  #settle(decision: Decision): void {
+    const { board, confirmations, reporter } = this.#parts;
+    const { node, policy } = decision.situation;
+    if (confirmations.follow(node.name, decision, policy)) board.invalidateStandings();
+    if (decision.step !== 'remove') return;
+    if (policy.dryRun) {
+      board.rehearse(decision.target);
+      reporter.rehearsed(decision.target);
+    } else {
+      reporter.removed(decision.target, decision.removals, decision.blockedPods);
+      reporter.forget(node.name);
+    }
+  }
+
+  #resolveDoubt(node: Node): void {
+    const decision = this.#inDoubt.get(node.name);
+    if (!decision) return;
+    this.#inDoubt.delete(node.name);
+    this.#parts.board.pin(node.name, undefined);
+    const isOurs = ({ at }: Removal): boolean => at === decision.situation.now;
+    if (removedAnnotation.read(node)?.some(isOurs)) this.#settle(decision);
+    else this.#parts.ledger.retractRemovals(decision.situation.node.uid, decision.removals);
+  }
+
+  /** Until the watch shows our write, the cache would have us do and report the same thing again. */
+  async #catchUp(resourceVersion: string): Promise<void> {
+    const { clock, watches, tenure } = this.#context;
+    const deadline = clock.elapsed() + CATCH_UP_PATIENCE;
+    const caughtUp = (): boolean => Number(watches.resourceVersion('Node')) >= Number(resourceVersion);
+    while (!caughtUp() && clock.elapsed() < deadline && !this.#stopping && !tenure.signal.aborted)
+      await clock.sleep(10);
+  }
+}

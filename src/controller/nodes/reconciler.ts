@@ -1,0 +1,183 @@
+import { machineNamedBy } from '../../cluster/machine.ts';
+import type { Node } from '../../cluster/node.ts';
+import type { Change } from '../../cluster/store.ts';
+import { HARD_TAINT, OUR_PREFIX, SOFT_TAINT } from '../../cluster/well-known.ts';
+import { WorkQueue } from '../../kube/work-queue.ts';
+import { removalInQuestion } from '../../taints/aftermath.ts';
+import { autoscalerStatus } from '../../taints/autoscaler-status.ts';
+import { hasLeftoverCordon } from '../../taints/cordon.ts';
+import type { Judgement } from '../../taints/judgement.ts';
+import { markDueAt } from '../../taints/plan.ts';
+import { freshStatus } from '../../taints/soft-taint.ts';
+import type { LeaderContext } from '../context.ts';
+import { BlockedPods } from './blocked-pods.ts';
+import { Board, earliestEnd } from './board.ts';
+import { Confirmations } from './confirmations.ts';
+import type { NodeCounters } from './counters.ts';
+import { NodeExecutor } from './executor.ts';
+import { type Ledger, nodeTouchedBy } from './ledger.ts';
+import { MachineReader } from './machine-reader.ts';
+import { NodeReporter } from './reporter.ts';
+
+// Most of a worker's time goes on waiting for the one writer. With many, an urgent removal soon gets its place in line.
+const WORKERS = 32;
+
+/** Wakes a node when its evidence changes or its verdict is next due, and has the executor act on it. */
+export class NodeReconciler {
+  readonly board: Board;
+  readonly blocked: BlockedPods;
+  readonly #context: LeaderContext;
+  readonly #queue: WorkQueue;
+  readonly #confirmations: Confirmations;
+  readonly #machines: MachineReader;
+  readonly #reporter: NodeReporter;
+  readonly #executor: NodeExecutor;
+  /** By UID, so that a Machine's deletion and then its Node's count once. */
+  readonly #mourned = new Set<string>();
+  #statusOutline: boolean | undefined;
+
+  constructor(context: LeaderContext, ledger: Ledger, counters: NodeCounters) {
+    const { clock, logger } = context;
+    this.#context = context;
+    const observer = context.queueObserver('nodes');
+    this.#queue = new WorkQueue((name) => this.#reconcile(name), { concurrency: WORKERS, clock, logger, observer });
+    this.#confirmations = new Confirmations(context);
+    this.#machines = new MachineReader(context);
+    this.board = new Board(context, ledger, {
+      blocksPods: (name) => this.blocked.count(name, HARD_TAINT) > 0,
+      isConfirming: (name) => this.#confirmations.has(name),
+      onChange: (name) => this.#queue.add(name),
+    });
+    this.blocked = new BlockedPods(context, this.board);
+    this.#reporter = new NodeReporter(context, counters, this.blocked);
+    const parts = {
+      board: this.board,
+      ledger,
+      confirmations: this.#confirmations,
+      reporter: this.#reporter,
+      blocked: this.blocked,
+    };
+    this.#executor = new NodeExecutor(context, parts);
+    this.reviewAll();
+  }
+
+  observe(change: Change): void {
+    this.blocked.observe(change);
+    if (change.kind === 'ConfigMap') this.#observeStatus();
+    if (change.kind === 'Node') this.#observeNode(change.before, change.after);
+    const name = change.kind === 'Node' ? undefined : nodeTouchedBy(change, this.#context.store);
+    // Pods and events mean nothing to a soft taint alone, and a large cluster has thousands of those.
+    const matters =
+      name !== undefined &&
+      this.board.has(name) &&
+      this.board.judgementsOf(name).some(({ taint }) => taint.key !== SOFT_TAINT);
+    if (matters) this.#wake(name);
+  }
+
+  /** For a change that any verdict may depend on: the policy, or the health of a watch. */
+  reviewAll(): void {
+    for (const node of this.#context.store.list('Node')) if (this.#isOfInterest(node)) this.#wake(node.name);
+    this.board.invalidateStandings();
+  }
+
+  policyChanged(): void {
+    this.board.forgetRehearsals();
+    this.reviewAll();
+  }
+
+  async stop(): Promise<void> {
+    this.#executor.beginStop();
+    this.blocked.stop();
+    await this.#queue.stop();
+    if (!this.#context.tenure.signal.aborted) await this.#executor.liftFences();
+  }
+
+  #isOfInterest(node: Node): boolean {
+    const watched = node.taints.some(({ key }) =>
+      this.#context.policies.policy.taints.some((rule) => rule.key === key),
+    );
+    const annotated = Object.keys(node.annotations).some((key) => key.startsWith(OUR_PREFIX));
+    return watched || annotated || hasLeftoverCordon(node) || this.board.has(node.name);
+  }
+
+  #wake(name: string): void {
+    this.board.invalidate(name);
+    this.#queue.add(name);
+  }
+
+  #observeNode(before: Node | undefined, after: Node | undefined): void {
+    for (const node of [before, after]) if (node && this.#isOfInterest(node)) this.#wake(node.name);
+    if (before && (!after || after.deleting)) this.#noteDeletion(before);
+    if (before && !after) this.#mourned.delete(before.uid);
+    // The brake is a share of all nodes.
+    if (!before || !after) this.board.reconsider();
+  }
+
+  /** The status is rewritten every few seconds, but soft taints turn only on whether it is fresh, and has candidates. */
+  #observeStatus(): void {
+    const { store, policies, clock } = this.#context;
+    const outline = freshStatus(autoscalerStatus(store, policies.policy), clock.now())?.hasCandidates;
+    const changed = outline !== this.#statusOutline;
+    this.#statusOutline = outline;
+    for (const { node, taint, finding } of this.board.all()) {
+      const thoughtStale = finding.reason === 'NoFreshStatus' || finding.reason === 'AutoscalerSilent';
+      if (taint.key === SOFT_TAINT && (changed || (thoughtStale && outline !== undefined))) this.#wake(node.name);
+    }
+  }
+
+  #noteDeletion(node: Node): void {
+    const removal = removalInQuestion(node, this.#context.clock.now());
+    if (!removal || this.#mourned.has(node.uid)) return;
+    this.#mourned.add(node.uid);
+    this.#reporter.deletedAfter(node, removal);
+  }
+
+  async #followMachine(node: Node): Promise<void> {
+    const { store, clock } = this.#context;
+    const hard = this.board.judgementsOf(node.name).find(({ taint }) => taint.key === HARD_TAINT);
+    // A verdict that is live on other grounds needs no Machine, so an ordinary scale-down causes no read.
+    const inQuestion = hard !== undefined && (hard.verdict !== 'live' || hard.reason === 'MachineDeleting');
+    const reference = machineNamedBy(node);
+    if (!reference || !(inQuestion || removalInQuestion(node, clock.now()))) return this.#machines.forget(node.name);
+    await this.#machines.refresh(node);
+    this.board.invalidate(node.name);
+    const machine = store.get('Machine', reference.name, reference.namespace);
+    const current = store.get('Node', node.name);
+    if (current && (machine?.state === 'missing' || (machine?.state === 'found' && machine.deleting)))
+      this.#noteDeletion(current);
+  }
+
+  /** The brake needs every node's verdict, and the order of removals needs to know who blocks pods. */
+  async #completePicture(name: string): Promise<void> {
+    const awaitsMachine = ({ node, finding }: Judgement): boolean =>
+      finding.reason === 'MachineUncertain' && this.#machines.dueIn(node.name) === undefined;
+    for (const { node } of this.board.all().filter(awaitsMachine)) await this.#followMachine(node);
+    await this.blocked.include(name);
+  }
+
+  async #reconcile(name: string): Promise<void> {
+    const { store, clock } = this.#context;
+    const woken = store.get('Node', name);
+    if (woken) await this.#followMachine(woken);
+    if (this.board.judgementsOf(name).some(({ verdict }) => verdict === 'orphaned')) await this.#completePicture(name);
+    const decidedAt = clock.now();
+    const node = store.get('Node', name);
+    if (node) await this.#executor.execute(node);
+    else for (const part of [this.#executor, this.#reporter, this.#machines, this.#confirmations]) part.forget(name);
+    this.#queue.wakeAfter(name, this.#nextDueIn(name, decidedAt));
+  }
+
+  #nextDueIn(name: string, decidedAt: number): number | undefined {
+    const now = this.#context.clock.now();
+    const judgements = this.board.judgementsOf(name);
+    const holds = this.board.standings().holds.get(name) ?? [];
+    const times = [...judgements.map(({ nextAt }) => nextAt), markDueAt(judgements), earliestEnd(holds)];
+    const delays = [
+      ...times.map((time) => (time !== undefined && time > decidedAt ? time - now : undefined)),
+      this.#confirmations.of(name)?.remaining,
+      this.#machines.dueIn(name),
+    ];
+    const soonest = Math.min(...delays.filter((delay) => delay !== undefined));
+    return Number.isFinite(soonest) ? soonest : undefined;
+  }
+}

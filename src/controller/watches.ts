@@ -1,0 +1,100 @@
+import type { ApiObject } from '../cluster/identity.ts';
+import type { ClusterStore } from '../cluster/store.ts';
+import { Informer, type InformerOptions } from '../kube/informer.ts';
+import type { Collection } from '../kube/list.ts';
+import { objectsNamed, RESOURCES, relevantObjects, type ServedKind, WATCHED_KINDS } from '../live/resources.ts';
+
+/** A verdict rests on these, so an outage of one starts every confirmation again. */
+const EVIDENCE: readonly ServedKind[] = ['Node', 'Pod', 'Event'];
+
+/** Keeps the store in step with the cluster, and marks a kind as a gap while its watch is down. */
+export class Watches {
+  readonly #store: ClusterStore;
+  readonly #options: InformerOptions;
+  readonly #signal: AbortSignal;
+  readonly #informers = new Map<ServedKind, Informer<ApiObject>>();
+  #status: { readonly name: string; readonly stop: AbortController } | undefined;
+  #lastOutageAt = Number.NEGATIVE_INFINITY;
+  /** Called when a watch goes down or comes up. */
+  onHealth: () => void = () => {};
+
+  constructor(store: ClusterStore, options: InformerOptions, signal: AbortSignal) {
+    this.#store = store;
+    this.#options = options;
+    this.#signal = signal;
+  }
+
+  start(): void {
+    for (const kind of WATCHED_KINDS) this.#watch(kind, relevantObjects(kind), this.#signal);
+  }
+
+  /** The policy names the autoscaler's status ConfigMap, so this watch follows the policy. */
+  followStatus(name: string): void {
+    if (this.#status?.name === name) return;
+    this.#status?.stop.abort();
+    this.#status = { name, stop: new AbortController() };
+    this.#watch(
+      'ConfigMap',
+      objectsNamed('ConfigMap', name),
+      AbortSignal.any([this.#signal, this.#status.stop.signal]),
+    );
+  }
+
+  hasSynced(kind: ServedKind): boolean {
+    return this.#informers.get(kind)?.hasSynced ?? false;
+  }
+
+  /** Every watch has had its first try, so a gap that remains is a real one. */
+  get settled(): boolean {
+    return [...this.#informers.values()].every(({ settled }) => settled);
+  }
+
+  /** On the clock's `elapsed` scale. */
+  get lastOutageAt(): number {
+    return this.#lastOutageAt;
+  }
+
+  health(): [resource: string, healthy: boolean][] {
+    return [...this.#informers].map(([kind, { healthy }]) => [RESOURCES[kind].plural, healthy]);
+  }
+
+  /** Undefined during a relist. */
+  resourceVersion(kind: ServedKind): string | undefined {
+    return this.#informers.get(kind)?.resourceVersion;
+  }
+
+  #watch(kind: ServedKind, collection: Collection, signal: AbortSignal): void {
+    const store = this.#store;
+    const resource = RESOURCES[kind].plural;
+    const setGap = (state: string | undefined): void =>
+      store.setGap(
+        kind,
+        state === undefined ? undefined : { type: 'unreadable', detail: `the watch on ${resource} ${state}` },
+      );
+    const sink = {
+      beginList: (): void => store.beginRelist(kind),
+      put: (object: ApiObject): void => store.add(kind, object),
+      endList: (): void => store.endRelist(kind),
+      remove(object: ApiObject): void {
+        try {
+          // A pod's last state can be the only sign of its eviction.
+          if (kind === 'Pod') store.add(kind, object);
+        } finally {
+          store.remove(kind, object);
+        }
+      },
+      onHealth: (problem: string | undefined): void => {
+        setGap(problem && `is down: ${problem}`);
+        if (EVIDENCE.includes(kind)) this.#lastOutageAt = this.#options.clock.elapsed();
+        this.onHealth();
+      },
+    };
+    setGap('has not synced yet');
+    const informer = new Informer(collection, sink, {
+      ...this.#options,
+      logger: this.#options.logger.child({ resource }),
+    });
+    this.#informers.set(kind, informer);
+    void informer.run(signal);
+  }
+}

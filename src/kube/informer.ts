@@ -1,0 +1,136 @@
+import type { Logger } from 'pino';
+import { messageOf } from '../text/input-error.ts';
+import { ApiError, hasStatus } from './api-error.ts';
+import { backoff } from './backoff.ts';
+import type { KubeClient } from './client.ts';
+import type { Clock } from './clock.ts';
+import { type Collection, listAll } from './list.ts';
+import { watch } from './watch.ts';
+
+interface Versioned {
+  readonly metadata?: { readonly name?: string; readonly namespace?: string; readonly resourceVersion?: string };
+}
+
+/** Where the objects go. The informer keeps none itself, so that its owner can keep slim records. */
+export interface Sink<T> {
+  beginList(): void;
+  put(object: T): void;
+  /** Whatever was not put since `beginList` is gone. */
+  endList(): void;
+  remove(object: T): void;
+  /** Why the objects cannot be trusted, or undefined once they can be again. */
+  onHealth(problem: string | undefined): void;
+}
+
+export interface InformerOptions {
+  readonly client: KubeClient;
+  readonly clock: Clock;
+  readonly logger: Logger;
+  readonly watchLifetime: number;
+}
+
+// A watch that ends sooner than this is not working, whatever its status was.
+const SHORTEST_GOOD_WATCH = 500;
+
+/** Lists a collection page by page and then watches it, for as long as it runs and whatever goes wrong. */
+export class Informer<T extends Versioned> {
+  readonly #collection: Collection;
+  readonly #sink: Sink<T>;
+  readonly #options: InformerOptions;
+  #resourceVersion: string | undefined;
+  #state: 'starting' | 'healthy' | 'down' = 'starting';
+  #hasSynced = false;
+
+  constructor(collection: Collection, sink: Sink<T>, options: InformerOptions) {
+    this.#collection = collection;
+    this.#sink = sink;
+    this.#options = options;
+  }
+
+  /** It has finished a list at least once. */
+  get hasSynced(): boolean {
+    return this.#hasSynced;
+  }
+
+  /** Synced and connected. An orderly reconnect, or a relist that succeeds, is no interruption. */
+  get healthy(): boolean {
+    return this.#state === 'healthy';
+  }
+
+  /** Its first attempt has ended, one way or the other. */
+  get settled(): boolean {
+    return this.#state !== 'starting';
+  }
+
+  get resourceVersion(): string | undefined {
+    return this.#resourceVersion;
+  }
+
+  async run(signal: AbortSignal): Promise<void> {
+    let failures = 0;
+    while (!signal.aborted) {
+      const resuming = this.#resourceVersion !== undefined;
+      try {
+        this.#resourceVersion ??= await this.#list(signal);
+        await this.#watch(this.#resourceVersion, signal, () => {
+          failures = 0;
+        });
+      } catch (error) {
+        if (signal.aborted) return;
+        // 410: our version, or a continue token, has expired. 504: the server has not reached our version.
+        const outdated = hasStatus(error, 410, 504);
+        if (outdated) this.#resourceVersion = undefined;
+        if (!(outdated && resuming)) this.#report(messageOf(error));
+        await this.#options.clock.sleep(backoff(++failures, error), signal);
+      }
+    }
+  }
+
+  async #list(signal: AbortSignal): Promise<string> {
+    this.#sink.beginList();
+    const put = (object: T): void => this.#deliver('put', object);
+    const resourceVersion = await listAll(this.#options.client, this.#collection, put, signal);
+    this.#sink.endList();
+    this.#hasSynced = true;
+    return resourceVersion;
+  }
+
+  async #watch(resourceVersion: string, signal: AbortSignal, onProven: () => void): Promise<void> {
+    const { client, clock, watchLifetime } = this.#options;
+    let openedAt = Number.POSITIVE_INFINITY;
+    const onOpen = (): void => {
+      openedAt = clock.elapsed();
+      this.#report(undefined);
+    };
+    const lasted = (): boolean => clock.elapsed() - openedAt >= SHORTEST_GOOD_WATCH;
+    // Jitter keeps all watches from reconnecting together.
+    const lifetime = watchLifetime * (0.75 + Math.random() / 4);
+    try {
+      await watch<T>(client, this.#collection, { resourceVersion, lifetime, signal, onOpen }, ({ type, object }) => {
+        this.#resourceVersion = object?.metadata?.resourceVersion ?? this.#resourceVersion;
+        if (type !== 'BOOKMARK') this.#deliver(type === 'DELETED' ? 'remove' : 'put', object);
+      });
+    } finally {
+      if (lasted()) onProven();
+    }
+    if (!lasted() && this.#resourceVersion === resourceVersion) throw new ApiError(0, 'the watch was closed at once');
+  }
+
+  #deliver(action: 'put' | 'remove', object: T): void {
+    try {
+      this.#sink[action](object);
+    } catch (error) {
+      const { name, namespace } = object?.metadata ?? {};
+      this.#options.logger.error({ name, namespace, error: messageOf(error) }, 'skipped a malformed object');
+    }
+  }
+
+  #report(problem: string | undefined): void {
+    const state = problem === undefined ? 'healthy' : 'down';
+    if (state === this.#state) return;
+    if (problem !== undefined) this.#options.logger.warn({ error: problem }, 'watch is down; retrying');
+    else if (this.#state === 'down') this.#options.logger.info('watch is up again');
+    this.#state = state;
+    this.#sink.onHealth(problem);
+  }
+}

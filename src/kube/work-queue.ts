@@ -1,0 +1,105 @@
+import PQueue from 'p-queue';
+import type { Logger } from 'pino';
+import { messageOf } from '../text/input-error.ts';
+import { backoff } from './backoff.ts';
+import type { Clock } from './clock.ts';
+
+export interface QueueObserver {
+  added(): void;
+  retried(): void;
+  started(waited: number): void;
+  finished(worked: number): void;
+  depth(keys: number): void;
+}
+
+export interface WorkQueueOptions {
+  readonly concurrency: number;
+  readonly clock: Clock;
+  readonly logger: Logger;
+  readonly observer: QueueObserver;
+}
+
+const LONGEST_BACKOFF = 60_000;
+
+/** A queue of keys. A key waits once however often it is added, is never worked on twice at a time, and backs off alone. */
+export class WorkQueue {
+  readonly #work: (key: string) => Promise<void>;
+  readonly #options: WorkQueueOptions;
+  readonly #queue: PQueue;
+  readonly #states = new Map<string, 'waiting' | 'running' | 'running-stale'>();
+  readonly #failures = new Map<string, number>();
+  readonly #retries = new Map<string, () => void>();
+  readonly #alarms = new Map<string, () => void>();
+  #stopped = false;
+
+  constructor(work: (key: string) => Promise<void>, options: WorkQueueOptions) {
+    this.#work = work;
+    this.#options = options;
+    this.#queue = new PQueue({ concurrency: options.concurrency });
+  }
+
+  /** A key that is backing off waits that out, so that a busy object cannot hurry its own retries. */
+  add(key: string): void {
+    const state = this.#states.get(key);
+    if (state === 'running') this.#states.set(key, 'running-stale');
+    if (state !== undefined || this.#stopped || this.#retries.has(key)) return;
+    const { clock, observer } = this.#options;
+    const addedAt = clock.elapsed();
+    this.#states.set(key, 'waiting');
+    observer.added();
+    void this.#queue.add(() => this.#process(key, addedAt));
+    observer.depth(this.#queue.size);
+  }
+
+  /** Sets the key's one alarm, or with no delay, clears it. */
+  wakeAfter(key: string, delay: number | undefined): void {
+    this.#alarms.get(key)?.();
+    this.#alarms.delete(key);
+    if (delay !== undefined) this.#addLater(this.#alarms, key, delay);
+  }
+
+  /** Drops what waits, and returns once what is running has ended. */
+  async stop(): Promise<void> {
+    this.#stopped = true;
+    for (const cancel of [...this.#alarms.values(), ...this.#retries.values()]) cancel();
+    this.#queue.clear();
+    this.#options.observer.depth(0);
+    await this.#queue.onIdle();
+  }
+
+  #addLater(timers: Map<string, () => void>, key: string, delay: number): void {
+    if (this.#stopped) return;
+    const fire = (): void => {
+      timers.delete(key);
+      this.add(key);
+    };
+    timers.set(key, this.#options.clock.after(delay, fire));
+  }
+
+  async #process(key: string, addedAt: number): Promise<void> {
+    const { clock, logger, observer } = this.#options;
+    // Work that never waits for I/O would otherwise run back to back, and starve the probes and the lease.
+    await clock.breathe();
+    const startedAt = clock.elapsed();
+    this.#states.set(key, 'running');
+    observer.started(startedAt - addedAt);
+    observer.depth(this.#queue.size);
+    try {
+      if (!this.#stopped) await this.#work(key);
+      this.#failures.delete(key);
+    } catch (error) {
+      if (!this.#stopped) {
+        const failures = (this.#failures.get(key) ?? 0) + 1;
+        const delay = Math.round(backoff(failures, error, LONGEST_BACKOFF));
+        this.#failures.set(key, failures);
+        this.#addLater(this.#retries, key, delay);
+        observer.retried();
+        logger.warn({ key, error: messageOf(error), retryInMs: delay }, 'work failed; retrying');
+      }
+    }
+    observer.finished(clock.elapsed() - startedAt);
+    const stale = this.#states.get(key) === 'running-stale';
+    this.#states.delete(key);
+    if (stale) this.add(key);
+  }
+}
