@@ -16,6 +16,8 @@ export interface Workload extends Identity {
   readonly owner: Owner | undefined;
   readonly generation: number | undefined;
   readonly template: V1PodSpec | undefined;
+  /** The label that a StatefulSet or a DaemonSet puts on the pods of its present template. */
+  readonly revision: { readonly label: string; readonly value: string } | undefined;
 }
 
 export interface Namespace extends Identity {
@@ -42,13 +44,27 @@ interface WorkloadSpec {
   readonly jobTemplate?: { readonly spec?: WorkloadSpec };
 }
 
-export function projectWorkload(workload: ApiObject & { readonly spec?: WorkloadSpec }): Workload {
+interface WorkloadObject extends ApiObject {
+  readonly spec?: WorkloadSpec;
+  readonly status?: { readonly updateRevision?: string; readonly observedGeneration?: number };
+}
+
+function revisionOf({ metadata, status }: WorkloadObject): Workload['revision'] {
+  const templateGeneration = metadata?.annotations?.['deprecated.daemonset.template.generation'];
+  if (templateGeneration) return { label: 'pod-template-generation', value: templateGeneration };
+  return status?.updateRevision && status.observedGeneration === metadata?.generation
+    ? { label: 'controller-revision-hash', value: status.updateRevision }
+    : undefined;
+}
+
+export function projectWorkload(workload: WorkloadObject): Workload {
   const spec = (workload.spec?.jobTemplate?.spec ?? workload.spec)?.template?.spec;
   return {
     ...identityOf(workload),
     owner: ownerOf(workload),
     generation: workload.metadata?.generation,
     template: spec && shared(schedulingSpec(spec)),
+    revision: revisionOf(workload),
   };
 }
 

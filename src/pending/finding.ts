@@ -1,0 +1,135 @@
+// Of all that blocks a pod, the one thing to tell first.
+import type { Taint } from '../cluster/node.ts';
+import type { UnscheduledPod } from '../cluster/pod.ts';
+import type { NodeBlocker, PodBlocker } from '../scheduling/blocker.ts';
+import { DEFAULT_SCHEDULER, type Fit, type NodeFit } from '../scheduling/fit.ts';
+import { hasLeftoverCordon } from '../taints/cordon.ts';
+import type { Judgement } from '../taints/verdict.ts';
+import { fitsButFor } from './blocked-pods.ts';
+import type { DiagnosisContext } from './context.ts';
+import { type DecodedMessage, decodeMessage, type Reason } from './decode/index.ts';
+import { eventsOf } from './events.ts';
+import { blockersOf, isRepelled, matchesAffinity, nearestFirst, obstaclesOn } from './misses.ts';
+import { type Requirement, unmetBy } from './requirements.ts';
+import { isCordon, roleOf } from './taint-roles.ts';
+
+/** The nodes that a finding is about, nearest first. */
+export type Candidates = readonly [NodeFit, ...NodeFit[]];
+
+/** What the nodes say, whatever the pod's own state. */
+export type NodeFinding =
+  /** `judgement` is undefined where the policy does not watch the taint. */
+  | {
+      readonly type: 'scale-down-taint';
+      readonly candidates: Candidates;
+      readonly taint: Taint;
+      readonly judgement: Judgement | undefined;
+    }
+  /** `blocked`: on nodes that it is meant for. `repelled`: every node that matches is tainted or cordoned. */
+  | {
+      readonly type: 'blocked' | 'repelled' | 'leftover-cordon';
+      readonly candidates: Candidates;
+      readonly blocker: NodeBlocker;
+    }
+  | { readonly type: 'no-match'; readonly candidates: Candidates; readonly unmet: readonly Requirement[] };
+
+export type Finding =
+  | NodeFinding
+  | { readonly type: 'own'; readonly blocker: PodBlocker }
+  | { readonly type: 'no-scheduler'; readonly schedulerName: string }
+  | { readonly type: 'schedulable' }
+  /** We see no obstacle, or too few nodes. `reason` is the scheduler's, if it gives one that we do not see. */
+  | { readonly type: 'unseen'; readonly message: DecodedMessage | undefined; readonly reason: Reason | undefined };
+
+function isSome(misses: readonly NodeFit[]): misses is Candidates {
+  return misses.length > 0;
+}
+
+function scaleDownTaint(pod: UnscheduledPod, { nodes }: Fit, context: DiagnosisContext): NodeFinding | undefined {
+  const held = nodes.flatMap((miss) => {
+    const { node } = miss;
+    const taint = node.taints.find(
+      ({ key }) => roleOf(key) === 'scale-down' && fitsButFor(key, pod, miss, context.view),
+    );
+    return taint ? [{ miss, taint, judgement: context.judge(node).find((one) => one.taint.key === taint.key) }] : [];
+  });
+  const lead = held.find(({ judgement }) => judgement?.verdict === 'orphaned') ?? held[0];
+  if (!lead) return undefined;
+  const { miss, taint, judgement } = lead;
+  const alike = held.filter((other) => other !== lead && other.judgement?.verdict === judgement?.verdict);
+  return { type: 'scale-down-taint', candidates: [miss, ...alike.map((other) => other.miss)], taint, judgement };
+}
+
+function leftoverCordon({ nodes }: Fit): NodeFinding | undefined {
+  const candidates = nodes.filter(({ node, blockers }) => hasLeftoverCordon(node) && blockers.every(isCordon));
+  return isSome(candidates)
+    ? { type: 'leftover-cordon', candidates, blocker: { code: 'NodeUnschedulable' } }
+    : undefined;
+}
+
+function nearestMiss({ nodes }: Fit): NodeFinding | undefined {
+  const matching = nodes.filter(matchesAffinity);
+  const meantFor = matching.filter((miss) => !isRepelled(miss));
+  const candidates = nearestFirst([meantFor, matching].find(isSome) ?? nodes);
+  if (!isSome(candidates)) return undefined;
+  const [nearest] = candidates;
+  if (matching.length === 0) {
+    return { type: 'no-match', candidates, unmet: blockersOf(nearest, 'NodeAffinity').flatMap(unmetBy) };
+  }
+  // A cordon that came with a taint is better told as that taint.
+  const [blocker] = [
+    ...blockersOf(nearest, 'UntoleratedTaint').filter((one) => !isCordon(one)),
+    ...obstaclesOn(nearest),
+  ];
+  return blocker && { type: meantFor.length > 0 ? 'blocked' : 'repelled', candidates, blocker };
+}
+
+/** Undefined when some node has no blocker, or there is no node. */
+export function findOnNodes(pod: UnscheduledPod, fit: Fit, context: DiagnosisContext): NodeFinding | undefined {
+  if (fit.nodes.some(({ blockers }) => blockers.length === 0)) return undefined;
+  return scaleDownTaint(pod, fit, context) ?? leftoverCordon(fit) ?? nearestMiss(fit);
+}
+
+/** What the scheduler last said. A gate's condition is the API server's, and lingers after the gate is lifted. */
+export function refusalOf({ unscheduled: { refusal } }: UnscheduledPod): string | undefined {
+  return refusal?.reason === 'SchedulingGated' ? undefined : refusal?.message;
+}
+
+function isUnattended(pod: UnscheduledPod, schedulerName: string, context: DiagnosisContext): boolean {
+  const { refusal, nominatedNode, createdAt } = pod.unscheduled;
+  if (refusalOf(pod) !== undefined || nominatedNode !== undefined) return false;
+  if (eventsOf(pod, context).some(({ reason, source }) => reason === 'FailedScheduling' && source !== 'karpenter'))
+    return false;
+  if (schedulerName !== DEFAULT_SCHEDULER) return true;
+  return context.live && !refusal && context.now - (createdAt ?? context.now) > context.policy.pods.pendingFor;
+}
+
+/** The reason under which the scheduler counts the most nodes that we do not. */
+function unseenReason({ reasons }: DecodedMessage, { nodes }: Fit): Reason | undefined {
+  const surplusOf = ({ code, count }: Reason): number =>
+    (count ?? nodes.length + 1) - nodes.filter(({ blockers }) => blockers.some((one) => one.code === code)).length;
+  return reasons
+    .map((reason) => ({ reason, surplus: surplusOf(reason) }))
+    .filter(({ surplus }) => surplus > 0)
+    .sort((a, b) => b.surplus - a.surplus)[0]?.reason;
+}
+
+export function findingOf(
+  pod: UnscheduledPod,
+  fit: Fit,
+  onNodes: NodeFinding | undefined,
+  context: DiagnosisContext,
+): Finding {
+  const [blocker] = fit.blockers;
+  if (blocker) return { type: 'own', blocker };
+  const schedulerName = pod.unscheduled.spec.schedulerName || DEFAULT_SCHEDULER;
+  if (isUnattended(pod, schedulerName, context)) return { type: 'no-scheduler', schedulerName };
+
+  const refusal = refusalOf(pod);
+  if (refusal === undefined && fit.fits.length > 0) return { type: 'schedulable' };
+  const message = refusal === undefined ? undefined : decodeMessage(refusal);
+  // The nearest miss among some of the nodes may be far from the nearest of all.
+  const seesTooFew = context.view.gap('Node') !== undefined && (message?.total ?? 0) > fit.nodes.length;
+  if (onNodes && (!seesTooFew || onNodes.type === 'scale-down-taint')) return onNodes;
+  return { type: 'unseen', message, reason: message && unseenReason(message, fit) };
+}

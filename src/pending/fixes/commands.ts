@@ -1,0 +1,75 @@
+// A fix as commands that are safe to paste.
+import type { Node } from '../../cluster/node.ts';
+import type { UnscheduledPod } from '../../cluster/pod.ts';
+import { removalByHand, uncordonCommand } from '../../taints/by-hand.ts';
+import { kubectlTarget, shellCommand } from '../../text/shell.ts';
+import type { Lineage, WorkloadName } from '../lineage.ts';
+import { under } from './json-patch.ts';
+import { type Fix, isSpecEdit, type Remedy, type SpecEdit } from './remedy.ts';
+import { applyEdits } from './spec-patch.ts';
+
+const TEMPLATE = '/spec/template/spec';
+
+/** A Job's template cannot be edited. `replaces`: whether the workload then replaces a pod that is stuck. */
+const EDITABLE: Readonly<Record<string, { readonly path: string; readonly replaces: boolean }>> = {
+  Deployment: { path: TEMPLATE, replaces: true },
+  DaemonSet: { path: TEMPLATE, replaces: true },
+  StatefulSet: { path: TEMPLATE, replaces: false },
+  ReplicaSet: { path: TEMPLATE, replaces: false },
+  ReplicationController: { path: TEMPLATE, replaces: false },
+  CronJob: { path: `/spec/jobTemplate${TEMPLATE}`, replaces: true },
+};
+
+const ONE_AT_A_TIME = { spec: { strategy: { rollingUpdate: { maxSurge: 0, maxUnavailable: 1 } } } };
+
+function kubectl(verb: string, { kind, name }: WorkloadName, namespace: string, ...flags: readonly string[]): string {
+  return shellCommand('kubectl', verb, ...kubectlTarget(kind.toLowerCase(), name), '-n', namespace, ...flags);
+}
+
+function editCommands(edits: readonly SpecEdit[], pod: UnscheduledPod, lineage: Lineage): string[] {
+  const { workload, template, manager } = lineage;
+  const itself = { kind: 'Pod', name: pod.name };
+  const patch = (target: WorkloadName, operations: object): string =>
+    kubectl('patch', target, pod.namespace, '--type=json', '-p', JSON.stringify(operations));
+  if (edits.length === 0) return [];
+  if (edits.every(({ type }) => type === 'lift-gates'))
+    return [patch(itself, [{ op: 'remove', path: '/spec/schedulingGates' }])];
+  const editable = workload && !manager && Object.hasOwn(EDITABLE, workload.kind) ? EDITABLE[workload.kind] : undefined;
+  const edited = template && applyEdits(template, edits);
+  if (!workload || !editable || !edited) return [];
+  const replacement = editable.replaces ? [] : [kubectl('delete', itself, pod.namespace)];
+  return [patch(workload, under(editable.path, edited.patch)), ...replacement];
+}
+
+function otherCommands(remedy: Remedy, node: Node | undefined, namespace: string, lineage: Lineage): readonly string[] {
+  switch (remedy.type) {
+    case 'remove-taint': {
+      const { checks, commands } = removalByHand(remedy.judgement);
+      return [...checks, ...commands];
+    }
+    case 'uncordon':
+      return node ? [uncordonCommand(node)] : [];
+    case 'label-node': {
+      const label = `${remedy.key}=${remedy.value}`;
+      return node ? [shellCommand('kubectl', 'label', ...kubectlTarget('node', node.name), label)] : [];
+    }
+    case 'replace-old-pod':
+      return lineage.workload?.kind === 'Deployment' && !lineage.manager
+        ? [kubectl('patch', lineage.workload, namespace, '--type=merge', '-p', JSON.stringify(ONE_AT_A_TIME))]
+        : [];
+    case 'drop-requirement':
+      return remedy.injector?.type === 'unknown' ? ['kubectl get mutatingwebhookconfigurations'] : [];
+    case 'mend':
+      return remedy.blocker.code === 'VolumeUnbound'
+        ? [kubectl('describe', { kind: 'pvc', name: remedy.blocker.claim }, namespace)]
+        : [];
+    default:
+      return [];
+  }
+}
+
+/** In the order to run them. Some only show where to look. */
+export function commandsOf({ remedies, node }: Fix, pod: UnscheduledPod, lineage: Lineage): string[] {
+  const others = remedies.flatMap((remedy) => otherCommands(remedy, node, pod.namespace, lineage));
+  return [...new Set(others), ...editCommands(remedies.filter(isSpecEdit), pod, lineage)];
+}

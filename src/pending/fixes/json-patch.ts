@@ -1,0 +1,35 @@
+// RFC 6902 operations, built so that they apply to the document that they were made for.
+import { compileJSONPointer, existsIn, getIn, type JSONPatchOperation } from 'immutable-json-patch';
+
+export type Patch = readonly JSONPatchOperation[];
+export type Path = readonly (string | number)[];
+
+function pointer(path: Path): string {
+  return compileJSONPointer(path.map(String));
+}
+
+/** `add` needs a parent, so the value is wrapped in whichever of its parents are missing. */
+export function setAt(document: unknown, path: Path, value: unknown): JSONPatchOperation {
+  const parent = path.slice(0, -1);
+  if (parent.length === 0 || getIn(document, parent.map(String))) return { op: 'add', path: pointer(path), value };
+  return setAt(document, parent, { [String(path.at(-1))]: value });
+}
+
+export function appendAt(document: unknown, path: Path, value: unknown): JSONPatchOperation {
+  return Array.isArray(getIn(document, path.map(String)))
+    ? { op: 'add', path: `${pointer(path)}/-`, value }
+    : setAt(document, path, [value]);
+}
+
+export function replaceAt(path: Path, value: unknown): JSONPatchOperation {
+  return { op: 'replace', path: pointer(path), value };
+}
+
+/** Nothing, where there is nothing to remove. */
+export function removeAt(document: unknown, path: Path): Patch {
+  return existsIn(document, path.map(String)) ? [{ op: 'remove', path: pointer(path) }] : [];
+}
+
+export function under(prefix: string, patch: Patch): Patch {
+  return patch.map((operation) => ({ ...operation, path: prefix + operation.path }));
+}

@@ -1,0 +1,74 @@
+// The node that would have to be added: like the nearest one, but empty, large enough and in the right place.
+import type { Node } from '../../cluster/node.ts';
+import { podRequests } from '../../cluster/requests.ts';
+import { labelValue } from '../../cluster/selectors.ts';
+import type { NodeBlocker } from '../../scheduling/blocker.ts';
+import type { NodeFit } from '../../scheduling/fit.ts';
+import { meets, type Requirement, requirementsOf, unmetBy, valueOn } from '../requirements.ts';
+import type { Facts, Fix } from './remedy.ts';
+import { wouldFit } from './trial.ts';
+
+type Label = readonly [key: string, value: string];
+
+const HOSTNAME = 'kubernetes.io/hostname';
+/** No node can have this name. */
+const NEW_NODE = '(new node)';
+
+function labelsToMeet(requirements: readonly Requirement[]): Label[] {
+  return requirements.flatMap(({ list, key, operator, values: [value] }): Label[] =>
+    list !== 'matchFields' && operator === 'In' && value !== undefined ? [[key, value]] : [],
+  );
+}
+
+function labelsToLift({ fit }: Facts, blocker: NodeBlocker): Label[] {
+  switch (blocker.code) {
+    case 'NodeAffinity':
+    case 'VolumeNodeAffinity':
+      return labelsToMeet(unmetBy(blocker));
+    case 'VolumeZone':
+      return [[blocker.key, blocker.allowed[0] ?? '']];
+    case 'VolumeUnbound': {
+      const expressions = blocker.why === 'topology' ? blocker.allowed[0]?.matchLabelExpressions : undefined;
+      return (expressions ?? []).map(({ key, values }) => [key, values[0] ?? '']);
+    }
+    case 'TopologySpread': {
+      const { counts = [] } = fit.spreads().find(({ index }) => index === blocker.index) ?? {};
+      const emptiest = [...counts].filter(([, count]) => count === blocker.minimum).map(([domain]) => domain);
+      return emptiest.length > 0 && blocker.key !== HOSTNAME ? [[blocker.key, emptiest.sort()[0] ?? '']] : [];
+    }
+    default:
+      return [];
+  }
+}
+
+/** The labels by which the model node is in the right pool and, for a pod with volumes, in the right zone. */
+function labelsToKeep({ pod, context }: Facts, model: Node): Label[] {
+  const { spec } = pod.unscheduled;
+  const tied = (spec.volumes ?? []).flatMap(({ persistentVolumeClaim }) => {
+    const claim = context.view.get('PersistentVolumeClaim', persistentVolumeClaim?.claimName ?? '', pod.namespace);
+    const terms = context.view.get('PersistentVolume', claim?.volumeName ?? '')?.nodeAffinity?.nodeSelectorTerms;
+    return requirementsOf({ containers: [] }, terms);
+  });
+  return [...requirementsOf(spec), ...tied].flatMap((requirement): Label[] => {
+    const value = valueOn(model, requirement);
+    const keeps = requirement.list !== 'matchFields' && value !== undefined && meets(model, requirement);
+    return keeps && requirement.operator !== 'NotIn' ? [[requirement.key, value]] : [];
+  });
+}
+
+export function addNode(facts: Facts, { node: model, blockers }: NodeFit): Fix | undefined {
+  const lifting = blockers.flatMap((blocker) => labelsToLift(facts, blocker));
+  const labels = Object.fromEntries([...labelsToKeep(facts, model), ...lifting]);
+  if (labelValue(labels, HOSTNAME) !== undefined) return undefined;
+  const requests = podRequests(facts.pod.unscheduled.spec);
+  const node: Node = {
+    ...model,
+    name: NEW_NODE,
+    labels: { ...model.labels, [HOSTNAME]: NEW_NODE, ...labels },
+    taints: [],
+    cordoned: false,
+    allocatable: { ...requests, pods: 1 },
+  };
+  const remedies = [{ type: 'add-node', requests, labels }] as const;
+  return wouldFit(facts, node, remedies) ? { remedies, node: model } : undefined;
+}

@@ -1,0 +1,106 @@
+// How near a node comes to taking a pod.
+import { CORDON_TAINT } from '../cluster/well-known.ts';
+import type { NodeBlocker } from '../scheduling/blocker.ts';
+import type { NodeFit } from '../scheduling/fit.ts';
+import { closestTerm } from './requirements.ts';
+import { isTaint, roleOf } from './taint-roles.ts';
+
+export type BlockerOf<Code extends NodeBlocker['code']> = Extract<NodeBlocker, { readonly code: Code }>;
+
+/** A node's blockers, with a cordon and its mirror as one. */
+export function obstaclesOn({ blockers }: NodeFit): readonly NodeBlocker[] {
+  return blockers[0]?.code === 'NodeUnschedulable' ? blockers.filter((one) => !isTaint(one, CORDON_TAINT)) : blockers;
+}
+
+export function blockersOf<Code extends NodeBlocker['code']>({ blockers }: NodeFit, code: Code): BlockerOf<Code>[] {
+  return blockers.filter((blocker): blocker is BlockerOf<Code> => blocker.code === code);
+}
+
+export function isBlockedBy({ blockers }: NodeFit, ...codes: readonly NodeBlocker['code'][]): boolean {
+  return blockers.some(({ code }) => codes.includes(code));
+}
+
+export function matchesAffinity(miss: NodeFit): boolean {
+  return !isBlockedBy(miss, 'NodeAffinity', 'NodeName');
+}
+
+export function isRepelled(miss: NodeFit): boolean {
+  return isBlockedBy(miss, 'UntoleratedTaint', 'NodeUnschedulable');
+}
+
+export function freeOf({ allocatable, used }: BlockerOf<'InsufficientResource'>): number {
+  return Math.max(allocatable - used, 0);
+}
+
+/** Below 1 for what is only a matter of degree or of time, so that such a node counts as nearer. */
+function shortfallOf(blocker: NodeBlocker): number {
+  switch (blocker.code) {
+    case 'InsufficientResource':
+      return 0.99 * (1 - freeOf(blocker) / blocker.requested);
+    case 'TooManyPods':
+    case 'NodeUnschedulable':
+      return 0.5;
+    case 'UntoleratedTaint':
+      return { 'scale-down': 0.5, condition: 0.5, dedicated: 1, 'control-plane': 2 }[roleOf(blocker.taint.key)];
+    case 'NodeAffinity':
+      return blocker.labels.length + (closestTerm(blocker.terms)?.requirements.length ?? 0);
+    default:
+      return 1;
+  }
+}
+
+/** The fewest blockers, then the smallest relative shortfall. Ties keep their order, which is by name. */
+export function nearestFirst(misses: readonly NodeFit[]): NodeFit[] {
+  return misses
+    .map((miss) => {
+      const obstacles = obstaclesOn(miss);
+      return { miss, count: obstacles.length, shortfall: obstacles.reduce((sum, one) => sum + shortfallOf(one), 0) };
+    })
+    .sort((a, b) => a.count - b.count || a.shortfall - b.shortfall)
+    .map(({ miss }) => miss);
+}
+
+/** What tells two blockers of one code apart, whichever node they are on. */
+export function detailOf(blocker: NodeBlocker): string {
+  switch (blocker.code) {
+    case 'InsufficientResource':
+      return blocker.resource;
+    case 'UntoleratedTaint':
+      return blocker.taint.key;
+    case 'NodeAffinity': {
+      const expressions = closestTerm(blocker.terms)?.requirements.map(({ requirement }) => requirement) ?? [];
+      return [...blocker.labels, ...expressions].map(({ key }) => key).join(',');
+    }
+    case 'HostPort':
+      return `${blocker.port.port}/${blocker.port.protocol}`;
+    case 'TopologySpread':
+    case 'TopologySpreadMissingLabel':
+      return blocker.key;
+    case 'PodAffinity':
+    case 'PodAntiAffinity':
+    case 'ExistingPodAntiAffinity':
+      return blocker.term.topologyKey;
+    case 'VolumeNodeAffinity':
+    case 'VolumeZone':
+    case 'VolumeUnbound':
+      return blocker.claim;
+    case 'VolumeConflict':
+      return blocker.claim ?? blocker.volume;
+    case 'VolumeLimit':
+      return blocker.driver;
+    case 'NodeName':
+      return blocker.wanted;
+    case 'NodeUnschedulable':
+    case 'TooManyPods':
+      return '';
+  }
+}
+
+export function isAlike(a: NodeBlocker, b: NodeBlocker): boolean {
+  return a.code === b.code && detailOf(a) === detailOf(b);
+}
+
+/** Equal for nodes that are blocked by the same things. */
+export function signatureOf(miss: NodeFit): string {
+  return obstaclesOn(miss).reduce((signature, blocker) => `${signature}${blocker.code}:${detailOf(blocker)} `, '');
+}

@@ -1,0 +1,42 @@
+import { createHash } from 'node:crypto';
+import type { UnscheduledPod } from '../cluster/pod.ts';
+
+/** Labels that only number the pods of one workload. */
+const INDEX_LABELS = [
+  'statefulset.kubernetes.io/pod-name',
+  'apps.kubernetes.io/pod-index',
+  'batch.kubernetes.io/job-completion-index',
+];
+
+const shapes = new WeakMap<UnscheduledPod, string>();
+
+function computeShape({ name, namespace, owner, labels, unscheduled }: UnscheduledPod): string {
+  const { spec, refusal, nominatedNode } = unscheduled;
+  const specText = JSON.stringify(spec);
+  const telling = Object.entries(labels).filter(([key]) => !INDEX_LABELS.includes(key) || specText.includes(key));
+  // An ephemeral volume's claim is named after its pod.
+  const ownClaim = spec.volumes?.some(({ ephemeral }) => ephemeral) && name;
+  // Siblings are refused at different moments, so their counts differ where their reasons do not.
+  const reasons = refusal && `${refusal.reason} ${refusal.message.split(' preemption:')[0]?.replace(/\d+/g, '')}`;
+  const rest = JSON.stringify([namespace, owner, telling.sort(), ownClaim, reasons, nominatedNode]);
+  return createHash('sha256').update(specText).update(rest).digest('base64url');
+}
+
+/** A key that is equal for pods that can share one diagnosis. */
+export function shapeOf(pod: UnscheduledPod): string {
+  const shape = shapes.get(pod) ?? computeShape(pod);
+  shapes.set(pod, shape);
+  return shape;
+}
+
+export type Siblings = readonly [UnscheduledPod, ...UnscheduledPod[]];
+
+export function groupByShape(pods: Iterable<UnscheduledPod>): Siblings[] {
+  const groups = new Map<string, [UnscheduledPod, ...UnscheduledPod[]]>();
+  for (const pod of pods) {
+    const group = groups.get(shapeOf(pod));
+    if (group) group.push(pod);
+    else groups.set(shapeOf(pod), [pod]);
+  }
+  return [...groups.values()];
+}

@@ -1,0 +1,156 @@
+// The nodes that the pod is meant for will take it, but for something other than room.
+import type { V1PodAffinityTerm } from '@kubernetes/client-node';
+import type { Pod } from '../../cluster/pod.ts';
+import type { NodeBlocker } from '../../scheduling/blocker.ts';
+import type { NodeFit } from '../../scheduling/fit.ts';
+import { counted } from '../../text/words.ts';
+import type { Diagnosis } from '../diagnose.ts';
+import type { Candidates } from '../finding.ts';
+import { isOtherRevision } from '../fixes/options.ts';
+import { type BlockerOf, isAlike, nearestFirst, obstaclesOn } from '../misses.ts';
+import { unmetBy } from '../requirements.ts';
+import {
+  describeBlocker,
+  describeBlockers,
+  describeMiss,
+  diskPhrase,
+  placePhrase,
+  portPhrase,
+  topologyPhrase,
+} from './blockers.ts';
+import { capitalized, domainPhrase, podPhrase, selectorPhrase, sentences, type Voice } from './phrases.ts';
+import { insteadPhrase, scopeOf } from './scope.ts';
+import { summarizeSkew } from './summary-spread.ts';
+
+interface Telling {
+  readonly diagnosis: Diagnosis;
+  readonly voice: Voice;
+  readonly nearest: NodeFit;
+  /** The nodes that have this blocker, and how a sentence counts them. */
+  readonly affected: readonly NodeFit[];
+  readonly those: string;
+}
+
+/** These tie a pod to a place, so the nodes there matter even if they are tainted or cordoned. */
+const TIES: readonly NodeBlocker['code'][] = ['VolumeNodeAffinity', 'VolumeZone', 'VolumeUnbound', 'PodAffinity'];
+
+function rolloutNote({ diagnosis }: Telling, other: Pod): string | false {
+  return (
+    isOtherRevision(diagnosis.pod, other) &&
+    'That is another revision of the same workload, so the rollout is waiting for itself.'
+  );
+}
+
+function searchedPhrase({ namespaces, namespaceSelector }: V1PodAffinityTerm): string {
+  return namespaces?.length || namespaceSelector ? 'the namespaces that it searches' : 'its namespace';
+}
+
+function podAffinity({ those }: Telling, { term, domain, matching }: BlockerOf<'PodAffinity'>): string {
+  const rule = `The pod must share a ${domainPhrase(term.topologyKey)} with a pod that has ${selectorPhrase(term.labelSelector)}`;
+  if (domain === undefined)
+    return `${rule}, but the label ${term.topologyKey} is missing from some nodes. That rules out ${those}.`;
+  return matching === 0
+    ? `${rule}, and no pod on any node in ${searchedPhrase(term)} meets its affinity.`
+    : `${rule}. That rules out ${those}.`;
+}
+
+function tiedVolume({ affected, those }: Telling, blocker: BlockerOf<'VolumeNodeAffinity' | 'VolumeZone'>): string {
+  const [unmet] = blocker.code === 'VolumeZone' ? [blocker] : unmetBy(blocker);
+  const instead = unmet ? `: ${insteadPhrase(affected, unmet.key)}` : '';
+  return `The pod's claim ${blocker.claim} is bound to the volume ${blocker.volume}, which can be used only on a node with ${placePhrase(blocker)}. That rules out ${those}${instead}.`;
+}
+
+function unboundVolume({ those }: Telling, blocker: BlockerOf<'VolumeUnbound'>): string {
+  const claim = `The pod's claim ${blocker.claim}`;
+  if (blocker.why === 'selected-node')
+    return `${claim} is having its volume made for the node ${blocker.selectedNode}. That rules out ${those}.`;
+  const needs = `${claim} needs a volume of StorageClass ${blocker.storageClass}`;
+  if (blocker.why === 'topology')
+    return `${needs}, which makes them only for nodes with ${topologyPhrase(blocker.allowed)}. That rules out ${those}.`;
+  return blocker.candidates === 0
+    ? `${needs}. That class makes none, and no free PersistentVolume suits the claim.`
+    : `${needs}. That class makes none, and what suits the claim is out of reach of ${those}.`;
+}
+
+function lead(telling: Telling, blocker: NodeBlocker): string {
+  const { diagnosis, voice, those, nearest } = telling;
+  const { name } = nearest.node;
+  switch (blocker.code) {
+    case 'TooManyPods':
+      return `The limit on the number of pods is reached on ${those}: ${name} may hold ${counted(blocker.allocatable, 'pod')}, whatever their size.`;
+    case 'HostPort':
+      return sentences(
+        `The pod needs ${portPhrase(blocker)}, which is taken on ${those}. On ${name}, ${podPhrase(blocker.holder, voice)} has it.`,
+        rolloutNote(telling, blocker.holder),
+      );
+    case 'VolumeConflict':
+      return sentences(
+        `The pod needs ${diskPhrase(blocker)}, which ${podPhrase(blocker.holder, voice)} is using and cannot share. That rules out ${those}.`,
+        rolloutNote(telling, blocker.holder),
+      );
+    case 'VolumeLimit':
+      return `The limit on attached volumes rules out ${those}: ${name} ${describeBlocker(blocker, voice)}.`;
+    case 'VolumeNodeAffinity':
+    case 'VolumeZone':
+      return tiedVolume(telling, blocker);
+    case 'VolumeUnbound':
+      return unboundVolume(telling, blocker);
+    case 'TopologySpreadMissingLabel':
+      return `The pod must be spread over the node label ${blocker.key}, and that label is missing from ${those}.`;
+    case 'TopologySpread':
+      return summarizeSkew(diagnosis, blocker, those, voice);
+    case 'PodAffinity':
+      return podAffinity(telling, blocker);
+    case 'PodAntiAffinity':
+      return sentences(
+        `The pod may not share a ${domainPhrase(blocker.term.topologyKey)} with a pod that has ${selectorPhrase(blocker.term.labelSelector)}.`,
+        `That rules out ${those}: ${podPhrase(blocker.other, voice)} is on ${blocker.other.nodeName ?? name}.`,
+        rolloutNote(telling, blocker.other),
+      );
+    case 'ExistingPodAntiAffinity':
+      return sentences(
+        `${capitalized(podPhrase(blocker.other, voice))} has an anti-affinity that keeps this pod out of its ${domainPhrase(blocker.term.topologyKey)}.`,
+        `Such rules shut the pod out of ${those}.`,
+        rolloutNote(telling, blocker.other),
+      );
+    default:
+      return `${name} ${describeBlocker(blocker, voice)}.`;
+  }
+}
+
+function escapeeNote(escapees: readonly NodeFit[], voice: Voice): string | undefined {
+  const [nearest] = nearestFirst(escapees);
+  if (!nearest) return undefined;
+  const who =
+    escapees.length === 1
+      ? 'The one node that passes this test'
+      : `Of the ${escapees.length} that pass this test, the nearest`;
+  return `${who}, ${nearest.node.name}, ${describeMiss(nearest, voice)}.`;
+}
+
+export function summarizeBlocked(
+  diagnosis: Diagnosis,
+  candidates: Candidates,
+  blocker: NodeBlocker,
+  voice: Voice,
+): string {
+  const [nearest] = candidates;
+  const has = ({ blockers }: NodeFit): boolean => blockers.some((other) => isAlike(blocker, other));
+  const affected = candidates.filter(has);
+  const those = scopeOf(candidates, diagnosis).some(affected.length);
+  const searched =
+    affected.length === candidates.length && TIES.includes(blocker.code) ? diagnosis.fit.nodes : candidates;
+  // Anti-affinity is mutual between the pods of one workload, and saying so twice helps nobody.
+  const rest = obstaclesOn(nearest).filter(
+    (other) => other !== blocker && !(blocker.code === 'PodAntiAffinity' && other.code === 'ExistingPodAntiAffinity'),
+  );
+  return sentences(
+    lead({ diagnosis, voice, nearest, affected, those }, blocker),
+    blocker.code !== 'TopologySpread' &&
+      escapeeNote(
+        searched.filter((miss) => !has(miss)),
+        voice,
+      ),
+    rest.length > 0 && `Besides, ${nearest.node.name} ${describeBlockers(rest, voice)}.`,
+  );
+}

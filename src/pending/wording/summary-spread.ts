@@ -1,0 +1,46 @@
+import { labelValue } from '../../cluster/selectors.ts';
+import type { NodeFit } from '../../scheduling/fit.ts';
+import { countedNodes, type Spread } from '../../scheduling/spread.ts';
+import { counted, listed } from '../../text/words.ts';
+import type { Diagnosis } from '../diagnose.ts';
+import { type BlockerOf, blockersOf, isBlockedBy, nearestFirst } from '../misses.ts';
+import { describeMiss } from './blockers.ts';
+import { selectorPhrase, sentences, type Voice } from './phrases.ts';
+
+/** Why the pod cannot simply go where the fewest are. */
+function whyEmptiestIsShut({ pod, fit }: Diagnosis, { constraint, counts, minimum }: Spread, voice: Voice): string {
+  const { topologyKey, minDomains = 1, nodeTaintsPolicy, nodeAffinityPolicy } = constraint;
+  if (counts.size < minDomains)
+    return `There ${counts.size === 1 ? 'is' : 'are'} only ${counted(counts.size, 'domain')} and minDomains is ${minDomains}, so the emptiest is taken to hold none.`;
+  const isCounted = countedNodes({ spec: pod.unscheduled.spec }, constraint);
+  const domainOf = ({ node }: NodeFit): string => labelValue(node.labels, topologyKey) ?? '';
+  const [nearest] = nearestFirst(
+    fit.nodes.filter((miss) => isCounted(miss.node) && counts.get(domainOf(miss)) === minimum),
+  );
+  if (!nearest) return '';
+  const { name } = nearest.node;
+  const emptiest = `${domainOf(nearest) || '""'} has ${minimum || 'none'}`;
+  const shut = `${emptiest}, but ${name === domainOf(nearest) ? 'it' : `its node ${name}`} ${describeMiss(nearest, voice)}.`;
+  const policies = [
+    nodeTaintsPolicy !== 'Honor' && blockersOf(nearest, 'UntoleratedTaint').length > 0 && 'nodeTaintsPolicy',
+    nodeAffinityPolicy === 'Ignore' && isBlockedBy(nearest, 'NodeAffinity') && 'nodeAffinityPolicy',
+  ].filter((policy) => policy !== false);
+  const reason = `It counts all the same, because ${listed(policies)} ${policies.length > 1 ? 'are' : 'is'} not Honor.`;
+  return sentences(`${name === domainOf(nearest) ? 'Node' : 'The domain'} ${shut}`, policies.length > 0 && reason);
+}
+
+/** `ruledOut` counts the nodes that the constraint rules out. */
+export function summarizeSkew(
+  diagnosis: Diagnosis,
+  blocker: BlockerOf<'TopologySpread'>,
+  ruledOut: string,
+  voice: Voice,
+): string {
+  const { index, key, domain, count, maxSkew } = blocker;
+  const spread = diagnosis.fit.spreads().find((one) => one.index === index);
+  return sentences(
+    `Pods with ${selectorPhrase(spread?.selector)} must be spread over ${key} with a skew of at most ${maxSkew}.`,
+    `That rules out ${ruledOut}: ${domain || '""'} already has ${count}.`,
+    spread && whyEmptiestIsShut(diagnosis, spread, voice),
+  );
+}

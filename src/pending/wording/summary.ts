@@ -1,0 +1,145 @@
+// The answer. It may be written on the pod, so it holds no age, no name of the pod and no other namespace's.
+import type { NodeBlocker } from '../../scheduling/blocker.ts';
+import { DEFAULT_SCHEDULER } from '../../scheduling/fit.ts';
+import type { Judgement } from '../../taints/verdict.ts';
+import { formatTime } from '../../text/time.ts';
+import { counted, listed } from '../../text/words.ts';
+import type { Diagnosis } from '../diagnose.ts';
+import type { Candidates, Finding, NodeFinding } from '../finding.ts';
+import { isAlike, obstaclesOn } from '../misses.ts';
+import { isCordon, roleOf } from '../taint-roles.ts';
+import { describeBlockers, describeMiss, describePodBlocker } from './blockers.ts';
+import { capitalized, sentences, taintPhrase, type Voice, voiceFor } from './phrases.ts';
+import { scopeOf } from './scope.ts';
+import { summarizeBlocked } from './summary-blocked.ts';
+import { summarizeNoMatch } from './summary-labels.ts';
+import { summarizeShortage } from './summary-resources.ts';
+
+type FindingOf<Type> = Extract<Finding, { type: Type }>;
+
+function verdictSentence(judgement: Judgement | undefined): string {
+  if (!judgement)
+    return 'The policy does not watch that taint there, so it is not judged; the node may be on its way out.';
+  const { verdict, finding, nextAt } = judgement;
+  if (verdict === 'orphaned')
+    return `The taint ${finding.reason === 'QuietUnproven' ? 'looks' : 'is'} orphaned: the scale-down that set it never finished.`;
+  const state = verdict === 'live' ? 'The taint counts as live' : 'Whether the taint is orphaned is unknown';
+  const next = nextAt === undefined ? 'when the evidence changes' : `at ${formatTime(nextAt)}`;
+  return `${state}: the node may be on its way out, so leave the taint on. It is judged again ${next}.`;
+}
+
+function scaleDownTaint({ candidates, taint, judgement }: FindingOf<'scale-down-taint'>, voice: Voice): string {
+  const [{ node, blockers }, ...others] = candidates;
+  const blocks = blockers.some(isCordon) ? 'and a cordon keep' : 'keeps';
+  const room = voice.bounded ? 'has room for the pod, as far as can be seen' : 'has room for the pod';
+  return sentences(
+    `Node ${node.name} ${room}, and only the autoscaler's taint ${taint.key} ${blocks} it off.`,
+    verdictSentence(judgement),
+    others.length > 0 &&
+      `The same goes for ${listed(
+        others.map((other) => other.node.name),
+        2,
+      )}.`,
+  );
+}
+
+function repelled(diagnosis: Diagnosis, candidates: Candidates, blocker: NodeBlocker, voice: Voice): string {
+  const [nearest] = candidates;
+  const all = capitalized(
+    scopeOf(candidates, diagnosis, 'with the labels that the pod requires').some(candidates.length),
+  );
+  if (!candidates.every(({ blockers }) => blockers.some((other) => isAlike(blocker, other))))
+    return `${all} are cordoned or have a taint that the pod does not tolerate. The nearest, ${nearest.node.name}, ${describeMiss(nearest, voice)}.`;
+  const [is, has] = candidates.length === 1 ? ['is', 'has'] : ['are', 'have'];
+  const rest = obstaclesOn(nearest).filter((other) => other !== blocker && !isAlike(blocker, other));
+  const taint = blocker.code === 'UntoleratedTaint' ? blocker.taint : undefined;
+  const values = new Set(candidates.map(({ node }) => node.taints.find(({ key }) => key === taint?.key)?.value));
+  return sentences(
+    taint
+      ? `${all} ${has} the taint ${taintPhrase(values.size > 1 ? { ...taint, value: '' } : taint)}, which the pod does not tolerate.`
+      : `${all} ${is} cordoned.`,
+    taint && roleOf(taint.key) === 'control-plane' && 'That taint keeps ordinary pods away from system nodes.',
+    rest.length > 0 && `Besides, ${nearest.node.name} ${describeBlockers(rest, voice)}.`,
+  );
+}
+
+function onNodes(diagnosis: Diagnosis, finding: NodeFinding, voice: Voice): string {
+  const { candidates } = finding;
+  switch (finding.type) {
+    case 'scale-down-taint':
+      return scaleDownTaint(finding, voice);
+    case 'leftover-cordon':
+      return `Node ${candidates[0].node.name} has room for the pod, and only a cordon keeps it off. The autoscaler set that cordon, and will never lift it, because its taint is gone.`;
+    case 'no-match':
+      return summarizeNoMatch(diagnosis, finding);
+    case 'repelled':
+      return repelled(diagnosis, candidates, finding.blocker, voice);
+    case 'blocked':
+      return finding.blocker.code === 'InsufficientResource'
+        ? summarizeShortage(diagnosis, candidates, finding.blocker, voice)
+        : summarizeBlocked(diagnosis, candidates, finding.blocker, voice);
+  }
+}
+
+export function describeNoScheduler(schedulerName: string): string {
+  return schedulerName === DEFAULT_SCHEDULER
+    ? 'No scheduler has looked at the pod: it has no verdict and no scheduling event. kube-scheduler is probably down, or has lost its lease.'
+    : `The pod asks for the scheduler ${schedulerName}, and no scheduler has looked at it. Either that name is misspelt, or that scheduler is not running or is holding the pod back.`;
+}
+
+function fitsPhrase({ fit }: Diagnosis): string {
+  return fit.fits.length <= 2 ? listed(fit.fits) : `${counted(fit.fits.length, 'node')}, such as ${fit.fits[0]}`;
+}
+
+function unseen(diagnosis: Diagnosis, { message, reason }: FindingOf<'unseen'>): string {
+  const { fit, context } = diagnosis;
+  const hidden = context.view.gap('Node') ?? context.view.gap('Pod');
+  if (fit.fits.length === 0) {
+    const blind = `The nodes cannot ${fit.nodes.length > 0 ? 'all ' : ''}be checked: ${hidden?.detail}.`;
+    const reasons = (message?.reasons ?? []).map(({ text }) => text);
+    return sentences(
+      blind,
+      reasons.length > 0 ? "This is the scheduler's own account." : 'The scheduler has given no reason.',
+      ...reasons,
+    );
+  }
+  const ours = `By the checks made here the pod fits on ${fitsPhrase(diagnosis)}, but the scheduler refused it`;
+  if (!reason)
+    return `${ours}, and its message does not show why. If the cluster has just changed, it will soon try again.`;
+  const doubt = hidden
+    ? `Not all could be checked: ${hidden.detail}.`
+    : 'That is either not checked here, or has changed since.';
+  return sentences(`${ours}.`, reason.text, doubt);
+}
+
+function answer(diagnosis: Diagnosis, voice: Voice): string {
+  const { finding } = diagnosis;
+  const evenThen =
+    diagnosis.onNodes && `Even then, no node would take it. ${onNodes(diagnosis, diagnosis.onNodes, voice)}`;
+  switch (finding.type) {
+    case 'own':
+      return sentences(describePodBlocker(finding.blocker), evenThen);
+    case 'no-scheduler':
+      return sentences(describeNoScheduler(finding.schedulerName), evenThen?.replace('Even then', 'Besides'));
+    case 'schedulable':
+      return `Nothing that was checked blocks the pod: it fits on ${fitsPhrase(diagnosis)}, and the scheduler has not refused it.`;
+    case 'unseen':
+      return unseen(diagnosis, finding);
+    default:
+      return onNodes(diagnosis, finding, voice);
+  }
+}
+
+/** What is already being done for the pod. */
+function outlook({ pod, autoscaler }: Diagnosis): string | undefined {
+  const { nominatedNode } = pod.unscheduled;
+  if (nominatedNode !== undefined)
+    return `The pod is nominated for ${nominatedNode}, and is waiting for preemption to make room there.`;
+  return autoscaler?.nodeOnItsWay ? 'A new node is on its way for the pod.' : undefined;
+}
+
+export function summaryOf(diagnosis: Diagnosis): string {
+  if (diagnosis.finding.type === 'unseen' && diagnosis.pod.unscheduled.nominatedNode !== undefined)
+    return sentences(outlook(diagnosis), `It already fits on ${fitsPhrase(diagnosis) || 'no node that can be seen'}.`);
+  return sentences(outlook(diagnosis), answer(diagnosis, voiceFor(diagnosis, true)));
+}
