@@ -5,11 +5,12 @@ import { VERSION } from '../version.ts';
 import { addCheckPolicy } from './check-policy.ts';
 import { addCleanup } from './cleanup.ts';
 import { addDecode } from './decode.ts';
+import { addExplain } from './explain.ts';
 import { addRun } from './run.ts';
 import { addTaints } from './taints.ts';
 import type { Terminal } from './terminal.ts';
 
-const COMMANDS = [addTaints, addDecode, addCheckPolicy, addRun, addCleanup];
+const COMMANDS = [addTaints, addExplain, addDecode, addCheckPolicy, addRun, addCleanup];
 
 const EXAMPLES = `
 Examples:

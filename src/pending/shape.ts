@@ -31,12 +31,14 @@ export function shapeOf(pod: UnscheduledPod): string {
 
 export type Siblings = readonly [UnscheduledPod, ...UnscheduledPod[]];
 
-export function groupByShape(pods: Iterable<UnscheduledPod>): Siblings[] {
+/** `split` parts the pods of one shape further. */
+export function groupByShape(pods: Iterable<UnscheduledPod>, split?: (pod: UnscheduledPod) => boolean): Siblings[] {
   const groups = new Map<string, [UnscheduledPod, ...UnscheduledPod[]]>();
   for (const pod of pods) {
-    const group = groups.get(shapeOf(pod));
+    const key = split?.(pod) ? `${shapeOf(pod)} apart` : shapeOf(pod);
+    const group = groups.get(key);
     if (group) group.push(pod);
-    else groups.set(shapeOf(pod), [pod]);
+    else groups.set(key, [pod]);
   }
   return [...groups.values()];
 }

@@ -100,6 +100,8 @@ export function describeBlocker(blocker: NodeBlocker, voice: Voice): string {
     case 'TopologySpread':
       return `would bring the skew over ${blocker.key} to ${blocker.skew}, where at most ${blocker.maxSkew} is allowed`;
     case 'PodAffinity':
+      if (blocker.awaited)
+        return `is still waiting for ${podPhrase(blocker.awaited, voice)}, which the pod must be near`;
       return blocker.domain === undefined
         ? `lacks the label ${blocker.term.topologyKey}, which the pod's affinity goes by`
         : `has no pod with ${selectorPhrase(blocker.term.labelSelector)} in the same ${domainPhrase(blocker.term.topologyKey)}`;
@@ -110,14 +112,14 @@ export function describeBlocker(blocker: NodeBlocker, voice: Voice): string {
   }
 }
 
-export function describeBlockers(blockers: readonly NodeBlocker[], voice: Voice): string {
-  const shown = blockers.slice(0, 3).map((blocker) => describeBlocker(blocker, voice));
-  const rest = blockers.length > 3 ? [`has ${counted(blockers.length - 3, 'more obstacle')}`] : [];
+export function describeBlockers(blockers: readonly NodeBlocker[], voice: Voice, most = 3): string {
+  const shown = blockers.slice(0, most).map((blocker) => describeBlocker(blocker, voice));
+  const rest = blockers.length > most ? [`has ${counted(blockers.length - most, 'more obstacle')}`] : [];
   return [...shown, ...rest].join('; and it ');
 }
 
-export function describeMiss(miss: NodeFit, voice: Voice): string {
-  return describeBlockers(obstaclesOn(miss), voice);
+export function describeMiss(miss: NodeFit, voice: Voice, most?: number): string {
+  return describeBlockers(obstaclesOn(miss), voice, most);
 }
 
 /** True of every node with a blocker of this code and detail. */

@@ -1,0 +1,82 @@
+import type { Pod, UnscheduledPod } from '../cluster/pod.ts';
+import { API_VERSION } from '../cluster/well-known.ts';
+import type { Diagnosis } from '../pending/diagnose.ts';
+import { changesOf } from '../pending/fixes/changes.ts';
+import { commandsOf } from '../pending/fixes/commands.ts';
+import { detailOf } from '../pending/misses.ts';
+import { describeBlocker, describePodBlocker } from '../pending/wording/blockers.ts';
+import { evidenceOf, uncheckedOf } from '../pending/wording/evidence.ts';
+import { describeFix } from '../pending/wording/fixes.ts';
+import { voiceFor } from '../pending/wording/phrases.ts';
+import { summaryOf } from '../pending/wording/summary.ts';
+import type { PodBlocker } from '../scheduling/blocker.ts';
+import { printableJson } from '../text/printable.ts';
+import { formatTime } from '../text/time.ts';
+import type { Source } from './source.ts';
+import type { Terminal } from './terminal.ts';
+
+export interface Explained {
+  readonly diagnosis: Diagnosis;
+  /** The pods that share it. */
+  readonly pods: readonly UnscheduledPod[];
+}
+
+function ownDetail(blocker: PodBlocker): string | null {
+  if (blocker.code === 'NoNodes') return null;
+  return blocker.code === 'SchedulingGated' ? blocker.gates.join(',') : blocker.claim;
+}
+
+export function podReports({ diagnosis, pods }: Explained): object[] {
+  const { cause, fit, fixes, lineage } = diagnosis;
+  const voice = voiceFor(diagnosis, false);
+  const answer = { cause, summary: summaryOf(diagnosis), workload: lineage.workload ?? null };
+  const findings = {
+    blockers: fit.blockers.map((one) => ({ code: one.code, detail: ownDetail(one), text: describePodBlocker(one) })),
+    fits: fit.fits,
+    evidence: evidenceOf(diagnosis, false),
+    nodes: fit.nodes.map(({ node, blockers }) => ({
+      name: node.name,
+      blockers: blockers.map((blocker) => ({
+        code: blocker.code,
+        detail: detailOf(blocker) || null,
+        text: `The node ${describeBlocker(blocker, voice)}.`,
+      })),
+    })),
+  };
+  const unchecked = uncheckedOf(diagnosis);
+  return pods.map((pod) => ({
+    namespace: pod.namespace,
+    name: pod.name,
+    ...answer,
+    ...findings,
+    fixes: fixes.map((fix) => ({
+      text: describeFix(fix, diagnosis),
+      changes: changesOf(fix, pod),
+      commands: commandsOf(fix, pod, lineage),
+    })),
+    unchecked,
+  }));
+}
+
+export function scheduledReport({ namespace, name, nodeName, phase, waiting }: Pod, summary: string): object {
+  return { namespace, name, node: nodeName ?? null, phase, waiting: waiting ?? [], summary };
+}
+
+/** Pod by pod, because thousands of pods on thousands of nodes are more than one string can hold. */
+export function printJson(
+  { stdout }: Terminal,
+  { now, notes }: Source,
+  explained: Iterable<Explained>,
+  scheduled: readonly object[],
+): void {
+  const head = { apiVersion: API_VERSION, kind: 'PendingReport', now: formatTime(now), notes, scheduled };
+  stdout.write(`${printableJson(head).slice(0, -2)},\n  "pods": [`);
+  let separator = '';
+  for (const group of explained) {
+    for (const report of podReports(group)) {
+      stdout.write(`${separator}\n${printableJson(report).replace(/^/gm, '    ')}`);
+      separator = ',';
+    }
+  }
+  stdout.write(`${separator && '\n  '}]\n}\n`);
+}

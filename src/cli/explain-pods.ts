@@ -1,0 +1,87 @@
+// Which pods `explain` was asked about, and their diagnoses.
+import type { V1Pod } from '@kubernetes/client-node';
+import PQueue from 'p-queue';
+import { qualifiedName } from '../cluster/identity.ts';
+import type { Node } from '../cluster/node.ts';
+import { type Pod, projectPod, type UnscheduledPod } from '../cluster/pod.ts';
+import type { ClusterView } from '../cluster/view.ts';
+import { type ReadCache, readBackground } from '../live/read-background.ts';
+import { objectPath } from '../live/resources.ts';
+import { diagnose } from '../pending/diagnose.ts';
+import { groupByShape, type Siblings, shapeOf } from '../pending/shape.ts';
+import { type Judgement, judgeNode } from '../taints/verdict.ts';
+import { InputError } from '../text/input-error.ts';
+import { listed } from '../text/words.ts';
+import type { Explained } from './explain-json.ts';
+import type { Source } from './source.ts';
+
+const READS_AT_ONCE = 8;
+const byName = new Intl.Collator('en', { numeric: true }).compare;
+
+function sorted<T extends Pod>(pods: readonly T[]): T[] {
+  return pods.toSorted((a, b) => byName(a.namespace, b.namespace) || byName(a.name, b.name));
+}
+
+/** An undefined namespace means all. */
+export function unscheduledIn({ view }: Source, namespace: string | undefined): UnscheduledPod[] {
+  const gap = view.gap('Pod');
+  if (gap && gap.type !== 'partial') throw new InputError(`there is nothing to explain: ${gap.detail}`);
+  return sorted([...view.unscheduledPods()].filter((pod) => namespace === undefined || pod.namespace === namespace));
+}
+
+/** Takes NAME, pod/NAME as kubectl prints it, or NAMESPACE/NAME as the reports do. */
+export async function podsNamed({ view, client }: Source, given: string, scope: string | undefined): Promise<Pod[]> {
+  const [, qualifier, name = given] = /^(?:pods?\/)?(?:([^/]+)\/)?([^/]+)$/.exec(given) ?? [];
+  const namespace = qualifier ?? scope;
+  const namesakes = [...view.list('Pod')].filter((pod) => pod.name === name);
+  const found = namesakes.filter((pod) => namespace === undefined || pod.namespace === namespace);
+  if (found.length > 0) return sorted(found);
+  // A live read leaves out finished pods, and a user may be allowed to get a pod but not to list them.
+  const object = namespace === undefined ? undefined : await client?.find<V1Pod>(objectPath('Pod', name, namespace));
+  if (object?.metadata?.name === name) return [projectPod(object)];
+  const elsewhere = namesakes.length > 0 ? `; did you mean ${listed(namesakes.map(qualifiedName), 3, 'or')}?` : '';
+  throw new InputError(
+    `there is no pod "${name}" in ${namespace ? `namespace ${namespace}` : 'any namespace'}${elsewhere}`,
+  );
+}
+
+/** One read for each workload. */
+function backgroundsOf({ view, client }: Source, groups: readonly Siblings[]): Promise<ClusterView[]> {
+  if (!client) return Promise.resolve(groups.map(() => view));
+  const queue = new PQueue({ concurrency: READS_AT_ONCE });
+  const cache: ReadCache = new Map();
+  const reads = new Map<string, Promise<ClusterView>>();
+  return Promise.all(
+    groups.map(([pod]) => {
+      const key = pod.owner?.uid || shapeOf(pod);
+      const read = reads.get(key) ?? queue.add(() => readBackground(client, pod, cache));
+      reads.set(key, read);
+      return read;
+    }),
+  );
+}
+
+/** Each diagnosis is made as it is asked for, since one holds a verdict on every node. */
+export async function explainAll(source: Source, pods: readonly UnscheduledPod[]): Promise<Iterable<Explained>> {
+  const { view, policy, now, client } = source;
+  // A pod that nothing has looked at is stuck once it has waited long enough, and its younger siblings are not.
+  const isYoung = ({ unscheduled }: UnscheduledPod): boolean =>
+    !unscheduled.refusal && now - (unscheduled.createdAt ?? now) <= policy.pods.pendingFor;
+  const groups = groupByShape(pods, isYoung);
+  const backgrounds = await backgroundsOf(source, groups);
+  const judgements = new Map<Node, Judgement[]>();
+  const judge = (node: Node): Judgement[] => {
+    const known = judgements.get(node) ?? judgeNode(node, { view, policy, now });
+    judgements.set(node, known);
+    return known;
+  };
+  return (function* () {
+    for (const [index, group] of groups.entries()) {
+      const background = backgrounds[index] ?? view;
+      yield {
+        diagnosis: diagnose(group[0], { view, background, policy, now, live: client !== undefined, judge }),
+        pods: group,
+      };
+    }
+  })();
+}

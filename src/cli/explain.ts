@@ -1,0 +1,102 @@
+import { type Command, Option } from 'commander';
+import { qualifiedName } from '../cluster/identity.ts';
+import { awaitsNode } from '../cluster/pod.ts';
+import { describeScheduled } from '../pending/wording/scheduled.ts';
+import { counted } from '../text/words.ts';
+import { type Explained, printJson, scheduledReport } from './explain-json.ts';
+import { explainAll, podsNamed, unscheduledIn } from './explain-pods.ts';
+import { printText } from './explain-text.ts';
+import { type ReportFlags, withReportFlags } from './options.ts';
+import { Page } from './page.ts';
+import { printNotes, type Source, withSource } from './source.ts';
+import type { Terminal } from './terminal.ts';
+
+interface ExplainFlags extends ReportFlags {
+  readonly namespace?: string;
+  readonly allNamespaces?: boolean;
+  readonly allNodes?: boolean;
+}
+
+const EXAMPLES = `
+Examples:
+  taintwarden explain                      every stuck pod in the current namespace
+  taintwarden explain web-0 -n shop        one pod
+  taintwarden explain -A --exit-code       every namespace; exit with 1 if a pod is stuck
+  taintwarden explain web-0 --all-nodes    what blocks it on each node
+  taintwarden explain -f dump.json -o json`;
+
+function nothingWaiting({ view }: Source, namespace: string | undefined): string {
+  const none = `No pod${namespace === undefined ? '' : ` in namespace ${namespace}`} is waiting for a node.`;
+  const elsewhere = [...view.unscheduledPods()].length;
+  const isUnknown = namespace !== undefined && !view.gap('Namespace') && !view.get('Namespace', namespace);
+  const starting = [...view.list('Pod', namespace)].filter(({ phase, nodeName }) => phase === 'Pending' && nodeName);
+  return [
+    isUnknown && view.count('Namespace') > 0 ? `There is no namespace ${namespace}.` : none,
+    elsewhere > 0 && `Add -A to see the ${counted(elsewhere, 'pod')} waiting elsewhere.`,
+    starting[0] &&
+      `Pending with a node: ${counted(starting.length, 'pod')}. Name one, such as ${qualifiedName(starting[0])}, to see what it waits for.`,
+  ]
+    .filter(Boolean)
+    .join(' ');
+}
+
+/** A dump's own notes already say what it lacks. */
+function withScopeNote(source: Source, namespace: string | undefined): Source {
+  const gap = source.view.gap('Pod');
+  if (!source.client || gap?.type !== 'partial' || namespace !== undefined) return source;
+  return { ...source, notes: [...source.notes, `Not every namespace was searched: ${gap.detail}.`] };
+}
+
+async function explain(
+  name: string | undefined,
+  flags: ExplainFlags,
+  given: Source,
+  terminal: Terminal,
+): Promise<void> {
+  const namespace = flags.allNamespaces ? undefined : (flags.namespace ?? given.defaultNamespace);
+  const source = withScopeNote(given, namespace);
+  const pods = name === undefined ? unscheduledIn(source, namespace) : await podsNamed(source, name, namespace);
+  const placed = pods
+    .filter((pod) => !awaitsNode(pod))
+    .map((pod) => ({ pod, summary: describeScheduled(pod, source.view) }));
+  const diagnoses = await explainAll(source, pods.filter(awaitsNode));
+  function* explained(): Iterable<Explained> {
+    for (const one of diagnoses) {
+      if (flags.exitCode && one.diagnosis.cause !== 'Schedulable') terminal.setExitStatus(1);
+      yield one;
+    }
+  }
+
+  if (flags.output === 'json') {
+    printJson(
+      terminal,
+      source,
+      explained(),
+      placed.map(({ pod, summary }) => scheduledReport(pod, summary)),
+    );
+    return;
+  }
+  const page = new Page(terminal);
+  if (pods.length === 0) page.text(nothingWaiting(source, namespace));
+  for (const { pod, summary } of placed) {
+    page.text(qualifiedName(pod), { style: 'bold' });
+    page.text(summary, { indent: 2 });
+  }
+  printText(page, explained(), flags.allNodes === true, source.now);
+  printNotes(page, source.notes);
+}
+
+export function addExplain(program: Command, terminal: Terminal): void {
+  const command = program
+    .command('explain')
+    .description('say why each unscheduled pod is stuck, and what would fix it')
+    .argument('[pod]', 'one pod, as NAME or NAMESPACE/NAME')
+    .option('-n, --namespace <name>', "the namespace to look in, in place of the context's")
+    .addOption(new Option('-A, --all-namespaces', 'look in every namespace').conflicts('namespace'))
+    .option('--all-nodes', 'list every node with what blocks the pod there');
+  withReportFlags(command)
+    .addHelpText('after', EXAMPLES)
+    .action((name: string | undefined, flags: ExplainFlags) =>
+      withSource(flags, terminal, (source) => explain(name, flags, source, terminal)),
+    );
+}

@@ -1,0 +1,79 @@
+// The nodes, grouped by what blocks the pod on them.
+import type { NodeBlocker } from '../../scheduling/blocker.ts';
+import type { NodeFit } from '../../scheduling/fit.ts';
+import { counted, listed } from '../../text/words.ts';
+import type { Diagnosis } from '../diagnose.ts';
+import { matchesAffinity, obstaclesOn, signatureOf } from '../misses.ts';
+import { pinnedNode } from '../requirements.ts';
+import { roleOf } from '../taint-roles.ts';
+import { describeMiss, labelOf } from './blockers.ts';
+import { numeral, type Voice } from './phrases.ts';
+
+const MOST_GROUPS = 5;
+const NAMES_WIDTH = 40;
+
+function reservingTaint({ blockers }: NodeFit): string | undefined {
+  const isReserving = (blocker: NodeBlocker): blocker is NodeBlocker & { code: 'UntoleratedTaint' } =>
+    blocker.code === 'UntoleratedTaint' && ['dedicated', 'control-plane'].includes(roleOf(blocker.taint.key));
+  return blockers.find(isReserving)?.taint.key;
+}
+
+function isOtherPool({ onNodes }: Diagnosis, miss: NodeFit): boolean {
+  if (onNodes?.type === 'no-match') return false;
+  return !matchesAffinity(miss) || (onNodes?.type !== 'repelled' && reservingTaint(miss) !== undefined);
+}
+
+function namesOf(misses: readonly NodeFit[]): string {
+  const names = misses.slice(0, 3).map(({ node }) => node.name);
+  const shown = names.join(', ').length <= NAMES_WIDTH ? names : names.slice(0, 1);
+  return `${shown.join(', ')}${shown.length < misses.length ? ', ...' : ''}`;
+}
+
+function otherPoolsLine({ pod }: Diagnosis, others: readonly NodeFit[]): string {
+  const pin = pinnedNode(pod.unscheduled.spec);
+  const taints = others.filter(matchesAffinity).flatMap((miss) => reservingTaint(miss) ?? []);
+  const reasons = [
+    taints.length < others.length && (pin === undefined ? 'other labels' : `it is pinned to ${pin}`),
+    taints.length > 0 && `tainted ${listed([...new Set(taints)], 2, 'or')}`,
+  ];
+  return `not meant for this pod (${reasons.filter(Boolean).join(', or ')})`;
+}
+
+/** The groups that the answer is about come first, then the largest. */
+function groupsOf({ onNodes }: Diagnosis, misses: readonly NodeFit[]): NodeFit[][] {
+  const groups = new Map<string, NodeFit[]>();
+  for (const miss of misses) {
+    const signature = signatureOf(miss);
+    const group = groups.get(signature) ?? [];
+    groups.set(signature, group);
+    group.push(miss);
+  }
+  const leading = groups.get(onNodes ? signatureOf(onNodes.candidates[0]) : '');
+  return [...groups.values()].sort((a, b) => Number(b === leading) - Number(a === leading) || b.length - a.length);
+}
+
+export function nodeGroupLines(diagnosis: Diagnosis): string[] {
+  const { nodes } = diagnosis.fit;
+  const others = nodes.filter((miss) => isOtherPool(diagnosis, miss));
+  const groups = groupsOf(
+    diagnosis,
+    nodes.filter((miss) => !isOtherPool(diagnosis, miss)),
+  );
+  const shown = groups.length > MOST_GROUPS + 1 ? groups.slice(0, MOST_GROUPS) : groups;
+  const rows = shown.map((group): [number, string] => {
+    const labels = group.slice(0, 1).flatMap(obstaclesOn).map(labelOf);
+    return [group.length, `${[...new Set(labels)].join('; ') || 'nothing in the way'} (${namesOf(group)})`];
+  });
+  const hidden = groups.slice(shown.length);
+  if (hidden.length > 0)
+    rows.push([hidden.flat().length, `blocked in ${counted(hidden.length, 'other way')}; --all-nodes shows each`]);
+  if (others.length > 0) rows.push([others.length, otherPoolsLine(diagnosis, others)]);
+  const total = numeral(nodes.length);
+  return rows.map(([count, text]) => `${numeral(count)} of ${total}: ${text}`);
+}
+
+export function everyNodeLines({ fit }: Diagnosis, voice: Voice): string[] {
+  return fit.nodes.map(
+    (miss) => `${miss.node.name} ${describeMiss(miss, voice, Number.POSITIVE_INFINITY) || 'has nothing in the way'}`,
+  );
+}

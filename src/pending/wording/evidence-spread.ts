@@ -1,0 +1,56 @@
+// Every topology spread constraint, met or not.
+import { labelValue } from '../../cluster/selectors.ts';
+import type { Spread } from '../../scheduling/spread.ts';
+import { counted, listed } from '../../text/words.ts';
+import type { Diagnosis } from '../diagnose.ts';
+import { numeral, selectorPhrase, sentences } from './phrases.ts';
+
+const DOMAINS_SHOWN = 6;
+
+function countsPhrase(counts: ReadonlyMap<string, number>): string {
+  const domains = [...counts].sort(([a, left], [b, right]) => left - right || (a < b ? -1 : 1));
+  const each = (entries: typeof domains): string =>
+    entries.map(([domain, count]) => `${domain || '""'}=${count}`).join(', ');
+  if (domains.length <= DOMAINS_SHOWN) return each(domains);
+  return `${each(domains.slice(0, 2))}, ..., ${each(domains.slice(-2))} (${counted(domains.length, 'domain')})`;
+}
+
+function stateOf({ fit }: Diagnosis, { index, required }: Spread): string {
+  if (!required) return 'only preferred';
+  const blocked = fit.nodes.filter(({ blockers }) =>
+    blockers.some(
+      (one) => (one.code === 'TopologySpread' || one.code === 'TopologySpreadMissingLabel') && one.index === index,
+    ),
+  );
+  return blocked.length === 0 ? 'met' : `rules out ${counted(blocked.length, 'node')}`;
+}
+
+function spreadLine(diagnosis: Diagnosis, spread: Spread): string {
+  const { fit } = diagnosis;
+  const { constraint, counts, skew, selector } = spread;
+  const { topologyKey, maxSkew, minDomains } = constraint;
+  const unlabelled = (key: string): number =>
+    fit.nodes.filter(({ node }) => labelValue(node.labels, key) === undefined).length;
+  const rule = [
+    `maxSkew ${maxSkew}`,
+    minDomains && `minDomains ${minDomains}`,
+    `pods with ${selectorPhrase(selector)}`,
+  ];
+  const lacking = unlabelled(topologyKey);
+  const absent = fit
+    .spreads()
+    .filter(
+      (other) => other.required === spread.required && unlabelled(other.constraint.topologyKey) === fit.nodes.length,
+    );
+  const nothing = `No node counts${absent.length > 0 ? `, for want of ${listed(absent.map((other) => other.constraint.topologyKey))}` : ''}.`;
+  return sentences(
+    `${topologyKey} (${rule.filter(Boolean).join(', ')}): ${stateOf(diagnosis, spread)}.`,
+    counts.size > 0 ? `Pods now: ${countsPhrase(counts)}; skew ${skew}.` : lacking < fit.nodes.length && nothing,
+    lacking > 0 &&
+      (lacking === fit.nodes.length ? 'No node has this label.' : `The label is missing from ${numeral(lacking)}.`),
+  );
+}
+
+export function spreadLines(diagnosis: Diagnosis): string[] {
+  return diagnosis.fit.nodes.length > 0 ? diagnosis.fit.spreads().map((spread) => spreadLine(diagnosis, spread)) : [];
+}
