@@ -1,6 +1,6 @@
 import { labelValue } from '../../cluster/selectors.ts';
 import type { NodeFit } from '../../scheduling/fit.ts';
-import { countedNodes, type Spread } from '../../scheduling/spread.ts';
+import type { Spread } from '../../scheduling/spread.ts';
 import { counted, listed } from '../../text/words.ts';
 import type { Diagnosis } from '../diagnose.ts';
 import { type BlockerOf, blockersOf, isBlockedBy, nearestFirst } from '../misses.ts';
@@ -8,14 +8,17 @@ import { describeMiss } from './blockers.ts';
 import { selectorPhrase, sentences, type Voice } from './phrases.ts';
 
 /** Why the pod cannot simply go where the fewest are. */
-function whyEmptiestIsShut({ pod, fit }: Diagnosis, { constraint, counts, minimum }: Spread, voice: Voice): string {
+function whyEmptiestIsShut({ fit }: Diagnosis, { constraint, counts, minimum }: Spread, voice: Voice): string {
   const { topologyKey, minDomains = 1, nodeTaintsPolicy, nodeAffinityPolicy } = constraint;
   if (counts.size < minDomains)
     return `There ${counts.size === 1 ? 'is' : 'are'} only ${counted(counts.size, 'domain')} and minDomains is ${minDomains}, so the emptiest is taken to hold none.`;
-  const isCounted = countedNodes({ spec: pod.unscheduled.spec }, constraint);
   const domainOf = ({ node }: NodeFit): string => labelValue(node.labels, topologyKey) ?? '';
+  const isCounted = (miss: NodeFit): boolean =>
+    !isBlockedBy(miss, 'TopologySpreadMissingLabel') &&
+    (nodeAffinityPolicy === 'Ignore' || !isBlockedBy(miss, 'NodeAffinity')) &&
+    (nodeTaintsPolicy !== 'Honor' || !isBlockedBy(miss, 'UntoleratedTaint'));
   const [nearest] = nearestFirst(
-    fit.nodes.filter((miss) => isCounted(miss.node) && counts.get(domainOf(miss)) === minimum),
+    fit.nodes.filter((miss) => isCounted(miss) && counts.get(domainOf(miss)) === minimum),
   );
   if (!nearest) return '';
   const { name } = nearest.node;
