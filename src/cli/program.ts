@@ -7,10 +7,11 @@ import { addCleanup } from './cleanup.ts';
 import { addDecode } from './decode.ts';
 import { addExplain } from './explain.ts';
 import { addRun } from './run.ts';
+import { addSnapshot } from './snapshot.ts';
 import { addTaints } from './taints.ts';
 import type { Terminal } from './terminal.ts';
 
-const COMMANDS = [addTaints, addExplain, addDecode, addCheckPolicy, addRun, addCleanup];
+const COMMANDS = [addTaints, addExplain, addDecode, addSnapshot, addCheckPolicy, addRun, addCleanup];
 
 const EXAMPLES = `
 Examples:

@@ -27,13 +27,18 @@ const ownerReferences = listOf(fields({ apiVersion: text, kind: text, name: text
 const condition = { type: required(text), status: required(truth), reason: text, lastTransitionTime: time };
 
 const effect = oneOf('NoSchedule', 'PreferNoSchedule', 'NoExecute');
-const cordonField = fields({ 'f:spec': fields({ 'f:unschedulable': fields({}) }) });
+const ownedFields = fields({
+  'f:metadata': fields({
+    'f:annotations': mapOf(fields({}), (key) => isRelevantNodeAnnotation(key.slice('f:'.length))),
+  }),
+  'f:spec': fields({ 'f:unschedulable': fields({}) }),
+});
 
 const node = object(
   {
     labels,
     annotations: mapOf(text, isRelevantNodeAnnotation),
-    managedFields: listOf(fields({ manager: text, fieldsV1: cordonField })),
+    managedFields: listOf(fields({ manager: text, fieldsV1: ownedFields })),
   },
   {
     spec: fields({
@@ -71,7 +76,6 @@ const pod = object(
       conditions: listOf(fields({ ...condition, message: text }), ({ type }) => POD_CONDITIONS.includes(type)),
       startTime: time,
       nominatedNodeName: text,
-      resize: text,
       initContainerStatuses: containerStatuses,
       containerStatuses,
     }),

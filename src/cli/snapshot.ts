@@ -1,0 +1,62 @@
+import { Readable } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
+import { type Command, Option } from 'commander';
+import { type ConnectionFlags, findConnection } from '../kube/connection.ts';
+import { requirePolicyFile } from '../policy/file.ts';
+import { DEFAULT_POLICY } from '../policy/schema.ts';
+import { RecordingClient } from '../snapshot/recording-client.ts';
+import { type Snapshot, snapshotAsJson, snapshotAsYaml, takeSnapshot } from '../snapshot/take-snapshot.ts';
+import { counted } from '../text/words.ts';
+import { USER_AGENT } from '../version.ts';
+import { withConnectionFlags } from './options.ts';
+import { Page } from './page.ts';
+import { withProgress } from './progress.ts';
+import type { Terminal } from './terminal.ts';
+
+interface SnapshotFlags extends ConnectionFlags {
+  readonly output: 'json' | 'yaml';
+  readonly namespace?: string;
+  readonly policy?: string;
+}
+
+const HELP = `
+It leaves out env, arguments, images, Secrets, and all annotations and ConfigMap keys but those
+that are judged. Names, labels and the text of scheduling and autoscaler events stay in.
+
+Examples:
+  taintwarden snapshot > cluster.json
+  taintwarden snapshot | gzip > cluster.json.gz
+  taintwarden explain -f cluster.json.gz`;
+
+async function take(flags: SnapshotFlags, terminal: Terminal): Promise<Snapshot> {
+  const policy = flags.policy === undefined ? DEFAULT_POLICY : (await requirePolicyFile(flags.policy)).policy;
+  const connection = findConnection(flags, terminal.env);
+  const client = new RecordingClient(connection, { userAgent: USER_AGENT, compress: true, retries: 5 });
+  try {
+    return await withProgress(terminal, (show) => {
+      client.onRecord = () => show(() => `Reading the cluster: ${counted(client.objects.size, 'object')}`);
+      return takeSnapshot(client, policy, flags.namespace ?? connection.namespace, terminal.clock.now());
+    });
+  } finally {
+    client.close();
+  }
+}
+
+export function addSnapshot(program: Command, terminal: Terminal): void {
+  withConnectionFlags(program.command('snapshot'))
+    .description('print what taints and explain read from a cluster, without secrets, to attach to a ticket')
+    .addOption(new Option('-o, --output <format>', 'how to write it').choices(['json', 'yaml']).default('json'))
+    .option('-n, --namespace <name>', 'where to look for what you may not list in every namespace')
+    .option('--policy <file>', "the policy that says where the autoscaler's status is")
+    .addHelpText('after', HELP)
+    .action(async (flags: SnapshotFlags) => {
+      const snapshot = await take(flags, terminal);
+      const text = flags.output === 'json' ? snapshotAsJson(snapshot) : snapshotAsYaml(snapshot);
+      await pipeline(Readable.from(text), terminal.stdout, { end: false });
+
+      const remarks = new Page({ ...terminal, stdout: terminal.stderr });
+      for (const { detail } of Object.values(snapshot.inventory.gaps))
+        remarks.text(`${detail}; the snapshot records that`, { label: 'warning: ', style: 'yellow' });
+      remarks.text(`Saved ${counted(snapshot.objects.length, 'object')} as of ${snapshot.inventory.takenAt}.`);
+    });
+}

@@ -1,0 +1,62 @@
+import { dump } from 'js-yaml';
+import PQueue from 'p-queue';
+import { KINDS } from '../cluster/kinds.ts';
+import type { ClusterView } from '../cluster/view.ts';
+import { type ReadCache, readBackground } from '../live/read-background.ts';
+import { readCluster } from '../live/read-cluster.ts';
+import type { Policy } from '../policy/schema.ts';
+import { printable } from '../text/printable.ts';
+import { formatTime } from '../text/time.ts';
+import { INVENTORY_KEY, type Inventory } from './inventory.ts';
+import type { RecordingClient } from './recording-client.ts';
+
+export interface Snapshot {
+  readonly inventory: Inventory;
+  /** As JSON. */
+  readonly objects: readonly string[];
+}
+
+const PODS_AT_ONCE = 8;
+
+function noteGaps(view: ClusterView, gaps: Inventory['gaps']): void {
+  for (const kind of KINDS) {
+    const gap = view.gap(kind);
+    // Whoever reads the snapshot is someone else.
+    if (gap) gaps[kind] ??= { ...gap, detail: gap.detail.replace(/^you may/, "the snapshot's maker may") };
+  }
+}
+
+/** `namespace` is where to look for a kind that the user may not list everywhere. */
+export async function takeSnapshot(
+  client: RecordingClient,
+  policy: Policy,
+  namespace: string,
+  now: number,
+): Promise<Snapshot> {
+  const gaps: Inventory['gaps'] = {};
+  const view = await readCluster(client, policy, namespace);
+  noteGaps(view, gaps);
+  const cache: ReadCache = new Map();
+  await new PQueue({ concurrency: PODS_AT_ONCE }).addAll(
+    [...view.unscheduledPods()].map((pod) => async () => noteGaps(await readBackground(client, pod, cache), gaps)),
+  );
+  const machines = [...view.list('Machine')].filter((machine) => machine.state !== 'found');
+  const objects = [...client.objects].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, json]) => json);
+  return { inventory: { takenAt: formatTime(now), objects: objects.length, gaps, machines }, objects };
+}
+
+/** A List with one object a line. Control characters are escaped, which does not change what the JSON means. */
+export function* snapshotAsJson({ inventory, objects }: Snapshot): Generator<string> {
+  yield `{"apiVersion":"v1","kind":"List",\n"${INVENTORY_KEY}":${printable(JSON.stringify(inventory))},\n"items":[\n`;
+  for (const [index, json] of objects.entries()) yield `${printable(json)}${index < objects.length - 1 ? ',' : ''}\n`;
+  yield ']}\n';
+}
+
+/** The kind comes last, as in kubectl's output, so that a file that was cut short shows it. */
+export function* snapshotAsYaml({ inventory, objects }: Snapshot): Generator<string> {
+  const options = { lineWidth: -1, noRefs: true, skipInvalid: true };
+  yield dump({ apiVersion: 'v1', [INVENTORY_KEY]: inventory }, options);
+  yield objects.length === 0 ? 'items: []\n' : 'items:\n';
+  for (const json of objects) yield dump([JSON.parse(json)], options);
+  yield 'kind: List\n';
+}

@@ -1,0 +1,231 @@
+// One or more objects of every kind, with each field that is read, and a secret wherever one can hide.
+import { autoscalerEvent, hardTaint, node } from '../../support/objects.ts';
+
+export const SECRET = 'hunter2';
+const time = '2026-02-27T08:30:00Z';
+const size = { cpu: '1', memory: '1Gi' };
+const expressions = [{ key: 'zone', operator: 'In', values: ['a'] }];
+const selector = { matchLabels: { app: 'web' }, matchExpressions: expressions };
+const nodeTerm = { matchExpressions: expressions, matchFields: expressions };
+const podTerm = {
+  labelSelector: selector,
+  namespaceSelector: selector,
+  namespaces: ['shop'],
+  topologyKey: 'zone',
+  matchLabelKeys: ['a'],
+  mismatchLabelKeys: ['b'],
+};
+const podAffinity = {
+  requiredDuringSchedulingIgnoredDuringExecution: [podTerm],
+  preferredDuringSchedulingIgnoredDuringExecution: [{ weight: 1, podAffinityTerm: podTerm }],
+};
+const disks = [
+  { awsElasticBlockStore: { volumeID: 'vol-1', fsType: 'ext4', partition: 1, readOnly: true } },
+  { gcePersistentDisk: { pdName: 'disk', fsType: 'ext4', partition: 1, readOnly: true } },
+  { azureDisk: { diskName: 'disk', diskURI: '/disks/1' } },
+  { cinder: { volumeID: '1', secretRef: { name: SECRET } } },
+  { portworxVolume: { volumeID: '1' } },
+];
+
+const container = {
+  name: 'main',
+  image: `registry.invalid/${SECRET}`,
+  command: [SECRET],
+  args: [`--password=${SECRET}`],
+  env: [{ name: 'PASSWORD', value: SECRET }],
+  livenessProbe: { httpGet: { httpHeaders: [{ name: 'Authorization', value: SECRET }] } },
+  lifecycle: { preStop: { exec: { command: [SECRET] } } },
+  resources: { requests: size, limits: size, claims: [{ name: 'gpu', request: 'one' }] },
+  ports: [{ name: 'http', containerPort: 80, hostPort: 80, hostIP: '10.0.0.1', protocol: 'UDP' }],
+};
+
+const spec = {
+  containers: [container],
+  initContainers: [container, { ...container, name: 'side', restartPolicy: 'Always' }],
+  ephemeralContainers: [container],
+  imagePullSecrets: [{ name: SECRET }],
+  volumes: [
+    { secret: { secretName: SECRET } },
+    { csi: { driver: 'x', volumeAttributes: { key: SECRET } } },
+    { persistentVolumeClaim: { claimName: 'data', readOnly: true } },
+    { ephemeral: { volumeClaimTemplate: { metadata: { annotations: { key: SECRET } } } } },
+    { iscsi: { iqn: 'iqn.1', lun: 0, readOnly: true, targetPortal: SECRET } },
+    { rbd: { monitors: ['m'], pool: 'p', image: 'i', readOnly: true, keyring: SECRET } },
+    ...disks,
+  ].map((source, at) => ({ name: `v${at}`, ...source })),
+  resources: { requests: { memory: '9Gi' }, limits: size },
+  overhead: size,
+  resourceClaims: [{ name: 'gpu', resourceClaimName: 'a', resourceClaimTemplateName: 'b' }],
+  nodeSelector: { disk: 'ssd' },
+  affinity: {
+    nodeAffinity: {
+      requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms: [nodeTerm] },
+      preferredDuringSchedulingIgnoredDuringExecution: [{ weight: 1, preference: nodeTerm }],
+    },
+    podAffinity,
+    podAntiAffinity: podAffinity,
+  },
+  tolerations: [{ key: 'k', operator: 'Equal', value: 'v', effect: 'NoExecute', tolerationSeconds: 0 }],
+  topologySpreadConstraints: [
+    {
+      maxSkew: 1,
+      topologyKey: 'zone',
+      whenUnsatisfiable: 'DoNotSchedule',
+      labelSelector: selector,
+      minDomains: 2,
+      nodeAffinityPolicy: 'Ignore',
+      nodeTaintsPolicy: 'Honor',
+      matchLabelKeys: ['a'],
+    },
+  ],
+  schedulerName: 'other',
+  schedulingGates: [{ name: 'gate' }],
+  priority: 7,
+  priorityClassName: 'high',
+  preemptionPolicy: 'Never',
+  runtimeClassName: 'sandbox',
+  hostNetwork: true,
+};
+
+function sample(kind, annotations, { metadata, ...body } = {}) {
+  const common = {
+    name: 'sample',
+    namespace: 'shop',
+    uid: 'uid',
+    generation: 2,
+    creationTimestamp: time,
+    deletionTimestamp: time,
+    labels: { app: 'web' },
+    annotations: { 'kubectl.kubernetes.io/last-applied-configuration': SECRET, token: SECRET, ...annotations },
+    ownerReferences: [{ apiVersion: 'apps/v1', kind: 'ReplicaSet', name: 'web', uid: 'owner', controller: true }],
+  };
+  return { ...body, kind, metadata: { ...common, ...metadata } };
+}
+
+const condition = (type, status, reason, message?) => ({ type, status, reason, message, lastTransitionTime: time });
+const statuses = ['main', 'side'].map((name) => ({
+  name,
+  state: { waiting: { reason: 'CrashLoopBackOff', message: SECRET } },
+  lastState: { terminated: { message: SECRET } },
+  resources: { requests: { cpu: '3' } },
+  allocatedResources: { 'example.com/gpu': '4' },
+}));
+const podAnnotations = {
+  'cluster-autoscaler.kubernetes.io/daemonset-pod': 'true',
+  'kubernetes.io/config.mirror': 'hash',
+  'karpenter.sh/do-not-disrupt': 'true',
+  'taintwarden.io/diagnosis': 'stuck',
+};
+const DISABLED = 'cluster-autoscaler.kubernetes.io/scale-down-disabled';
+const fieldsV1 = {
+  'f:metadata': { 'f:annotations': { [`f:${DISABLED}`]: {}, [`f:${SECRET}`]: {} } },
+  'f:spec': { 'f:unschedulable': {} },
+};
+const storage = {
+  storageClassName: 'fast',
+  volumeAttributesClassName: 'gold',
+  accessModes: ['x'],
+  volumeMode: 'Block',
+};
+const subject = { kind: 'Pod', name: 'web', namespace: 'shop', uid: 'pod' };
+const template = { metadata: { annotations: { token: SECRET } }, spec };
+const volume = (source) => ({
+  spec: {
+    ...storage,
+    ...source,
+    capacity: { storage: '1Gi' },
+    mountOptions: [`password=${SECRET}`],
+    claimRef: subject,
+    nodeAffinity: { required: { nodeSelectorTerms: [nodeTerm] } },
+  },
+  status: { phase: 'Bound' },
+});
+
+export const SAMPLES = [
+  sample(
+    'Node',
+    { [DISABLED]: 'true', 'taintwarden.io/fence': time, 'machine.openshift.io/machine': 'api/a' },
+    {
+      ...node('a', {
+        taints: [{ ...hardTaint(0), timeAdded: time }],
+        unschedulable: true,
+        conditions: [condition('Terminating', 'True', 'Gone', SECRET)],
+      }),
+      metadata: { managedFields: [{ manager: 'cluster-autoscaler', fieldsV1 }] },
+    },
+  ),
+  sample('Pod', podAnnotations, {
+    spec,
+    status: { nominatedNodeName: 'a', conditions: [condition('PodScheduled', 'False', 'Unschedulable', '0/1 nodes')] },
+  }),
+  sample('Pod', podAnnotations, {
+    spec: { ...spec, nodeName: 'a' },
+    status: {
+      phase: 'Running',
+      message: SECRET,
+      startTime: time,
+      containerStatuses: statuses,
+      initContainerStatuses: statuses,
+      conditions: [
+        condition('Ready', 'False', 'Probe', SECRET),
+        condition('DisruptionTarget', 'True', 'EvictionByEvictionAPI'),
+        condition('PodResizePending', 'True', 'Infeasible'),
+      ],
+    },
+  }),
+  autoscalerEvent({ kind: 'Node', metadata: subject }, { message: 'marked the node' }),
+  sample('Event', {}, { regarding: subject, note: 'n', reportingController: 'c', series: { lastObservedTime: time } }),
+  sample('ConfigMap', {}, { data: { status: 'Healthy', password: SECRET }, binaryData: { key: SECRET } }),
+  sample(
+    'Machine',
+    { 'machine.openshift.io/delete-machine': 'yes' },
+    { spec: { userData: SECRET }, status: { phase: 'Running' } },
+  ),
+  sample('Namespace', { 'openshift.io/node-selector': 'a=b', 'scheduler.alpha.kubernetes.io/node-selector': 'c=d' }),
+  sample(
+    'PersistentVolumeClaim',
+    { 'pv.kubernetes.io/bind-completed': 'yes', 'volume.kubernetes.io/selected-node': 'a' },
+    {
+      spec: { ...storage, volumeName: 'disk', selector, resources: { requests: { storage: '1Gi' } } },
+      status: { phase: 'Lost' },
+    },
+  ),
+  ...[{ csi: { driver: 'd', volumeHandle: 'h', volumeAttributes: { key: SECRET } } }, ...disks].map((source) =>
+    sample('PersistentVolume', {}, volume(source)),
+  ),
+  sample(
+    'StorageClass',
+    {},
+    {
+      provisioner: 'd',
+      parameters: { restuserkey: SECRET },
+      volumeBindingMode: 'WaitForFirstConsumer',
+      allowedTopologies: [{ matchLabelExpressions: [{ key: 'zone', values: ['a'] }] }],
+    },
+  ),
+  sample(
+    'CSINode',
+    { 'storage.alpha.kubernetes.io/migrated-plugins': 'a,b' },
+    { spec: { drivers: [{ name: 'd', allocatable: { count: 3 } }] } },
+  ),
+  sample('CSIDriver', {}, { spec: { storageCapacity: true } }),
+  sample(
+    'VolumeAttachment',
+    {},
+    {
+      spec: { nodeName: 'a', attacher: 'd', source: { persistentVolumeName: 'disk' } },
+      status: { attachmentMetadata: { key: SECRET } },
+    },
+  ),
+  sample(
+    'LimitRange',
+    {},
+    { spec: { limits: [{ type: 'Container', default: size, defaultRequest: size, min: size, max: size }] } },
+  ),
+  sample('RuntimeClass', {}, { scheduling: { nodeSelector: { a: 'b' } } }),
+  ...['ReplicaSet', 'Deployment', 'StatefulSet', 'Job', 'ReplicationController'].map((kind) =>
+    sample(kind, {}, { spec: { template }, status: { updateRevision: 'r', observedGeneration: 2 } }),
+  ),
+  sample('DaemonSet', { 'deprecated.daemonset.template.generation': '3' }, { spec: { template } }),
+  sample('CronJob', {}, { spec: { jobTemplate: { spec: { template } } } }),
+];
