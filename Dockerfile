@@ -7,7 +7,7 @@ FROM --platform=$BUILDPLATFORM $BUILD_IMAGE AS build
 WORKDIR /build
 COPY package.json package-lock.json .npmrc ./
 # A private registry's settings can be passed with --secret id=npmrc,src=FILE.
-RUN --mount=type=secret,id=npmrc,target=/root/.npmrc npm ci --ignore-scripts --no-audit --no-fund
+RUN --mount=type=secret,id=npmrc npm ci --userconfig=/run/secrets/npmrc --ignore-scripts --no-audit --no-fund
 COPY scripts/build.mjs scripts/
 COPY src src
 RUN node scripts/build.mjs taintwarden.mjs

@@ -111,6 +111,12 @@ export const ruleCases = {
     firesAt: 11,
     labels: { resource: 'pods' },
   },
+  TaintwardenPushFailing: {
+    series: [['taintwarden_alertmanager_pushes_total', { alertmanager: 'http://am-0', result: 'error' }, '0+4x300']],
+    quiet: [['taintwarden_alertmanager_pushes_total', { alertmanager: 'http://am-1', result: 'error' }, '0 4 8x300']],
+    firesAt: 11,
+    labels: { alertmanager: 'http://am-0' },
+  },
   TaintwardenNoLeader: {
     series: [
       ['taintwarden_build_info', {}, '1x300'],

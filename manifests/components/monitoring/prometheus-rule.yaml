@@ -188,3 +188,15 @@ spec:
               A replica's view of them is out of date, and it removes no taint whose verdict needs them. Its log has the
               API server's answer.
             runbook: docs/runbooks.md#taintwardenwatchbroken
+
+        - alert: TaintwardenPushFailing
+          expr: sum by (alertmanager) (increase(taintwarden_alertmanager_pushes_total{result="error"}[5m])) > 0
+          for: 10m
+          keep_firing_for: 5m
+          labels: { severity: warning }
+          annotations:
+            summary: taintwarden cannot push alerts to {{ $labels.alertmanager }}.
+            description: >-
+              Alerts that it pushes do not reach that Alertmanager. Removals go on as usual. The leader's log has the
+              error.
+            runbook: docs/runbooks.md#taintwardenpushfailing
