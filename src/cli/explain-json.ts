@@ -2,7 +2,7 @@ import type { Pod, UnscheduledPod } from '../cluster/pod.ts';
 import { API_VERSION } from '../cluster/well-known.ts';
 import type { Diagnosis } from '../pending/diagnose.ts';
 import { changesOf } from '../pending/fixes/changes.ts';
-import { commandsOf } from '../pending/fixes/commands.ts';
+import { checksOf, commandsOf } from '../pending/fixes/commands.ts';
 import { detailOf } from '../pending/misses.ts';
 import { describeBlocker, describePodBlocker } from '../pending/wording/blockers.ts';
 import { evidenceOf, uncheckedOf } from '../pending/wording/evidence.ts';
@@ -52,7 +52,7 @@ export function podReports({ diagnosis, pods }: Explained): object[] {
     fixes: fixes.map((fix) => ({
       text: describeFix(fix, diagnosis),
       changes: changesOf(fix, pod),
-      commands: commandsOf(fix, pod, lineage),
+      commands: [...checksOf(fix), ...commandsOf(fix, pod, lineage)],
     })),
     unchecked,
   }));

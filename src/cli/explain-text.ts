@@ -1,7 +1,7 @@
 import { qualifiedName } from '../cluster/identity.ts';
 import type { UnscheduledPod } from '../cluster/pod.ts';
 import type { Cause, Diagnosis } from '../pending/diagnose.ts';
-import { commandsOf } from '../pending/fixes/commands.ts';
+import { checksOf, commandsOf } from '../pending/fixes/commands.ts';
 import { substanceOf } from '../pending/pod-note.ts';
 import { type Evidence, evidenceOf, uncheckedOf } from '../pending/wording/evidence.ts';
 import { describeFix } from '../pending/wording/fixes.ts';
@@ -12,6 +12,12 @@ import { counted, listed } from '../text/words.ts';
 import type { Explained } from './explain-json.ts';
 import type { Page } from './page.ts';
 
+interface WordedFix {
+  readonly text: string;
+  readonly checks: readonly string[];
+  readonly commands: readonly string[];
+}
+
 /** One explanation, in words, and all the pods that it stands for. */
 interface Story {
   readonly pods: UnscheduledPod[];
@@ -21,7 +27,7 @@ interface Story {
   readonly cause: Cause;
   readonly summary: string;
   readonly evidence: readonly Evidence[];
-  readonly fixes: readonly { readonly text: string; readonly commands: readonly string[] }[];
+  readonly fixes: readonly WordedFix[];
   readonly unchecked: readonly string[];
 }
 
@@ -37,7 +43,11 @@ function storyOf(diagnosis: Diagnosis, summary: string, everyNode: boolean): Sto
     cause,
     summary,
     evidence: evidenceOf(diagnosis, everyNode),
-    fixes: fixes.map((fix) => ({ text: describeFix(fix, diagnosis), commands: commandsOf(fix, pod, lineage) })),
+    fixes: fixes.map((fix) => ({
+      text: describeFix(fix, diagnosis),
+      checks: checksOf(fix),
+      commands: commandsOf(fix, pod, lineage),
+    })),
     unchecked: uncheckedOf(diagnosis),
   };
 }
@@ -80,6 +90,17 @@ function printTopic(page: Page, topic: string, lines: readonly string[], style?:
     page.text(line, { indent: INDENT, label: (index === 0 ? topic : '').padEnd(TOPIC_WIDTH), style });
 }
 
+function printFix(page: Page, topic: string, { text, checks, commands }: WordedFix): void {
+  const margin = INDENT + TOPIC_WIDTH;
+  printTopic(page, topic, [text], 'green');
+  if (checks.length > 0) {
+    page.text('First look at what the dump left out:', { indent: margin });
+    for (const check of checks) page.command(check, margin + INDENT);
+    page.text('Then, if no scale-down is under way:', { indent: margin });
+  }
+  for (const command of commands) page.command(command, margin + INDENT);
+}
+
 function printStory(page: Page, story: Story, now: number): void {
   const { summary, evidence, fixes, unchecked } = story;
   printHeading(page, story, now);
@@ -89,10 +110,7 @@ function printStory(page: Page, story: Story, now: number): void {
   for (const { topic, lines } of evidence) printTopic(page, topic, lines);
   printTopic(page, 'Unchecked', unchecked, 'yellow');
   if (fixes.length > 0) page.blank();
-  for (const [index, { text, commands }] of fixes.entries()) {
-    printTopic(page, index === 0 ? 'Fix' : 'Or', [text], 'green');
-    for (const command of commands) page.command(command, INDENT + TOPIC_WIDTH + INDENT);
-  }
+  for (const [index, fix] of fixes.entries()) printFix(page, index === 0 ? 'Fix' : 'Or', fix);
 }
 
 export function printText(page: Page, explained: Iterable<Explained>, everyNode: boolean, now: number): void {

@@ -1,7 +1,7 @@
 // A fix as commands that are safe to paste.
 import type { Node } from '../../cluster/node.ts';
 import type { UnscheduledPod } from '../../cluster/pod.ts';
-import { removalByHand, uncordonCommand } from '../../taints/by-hand.ts';
+import { checksFor, removalByHand, uncordonCommand } from '../../taints/by-hand.ts';
 import { kubectlTarget, shellCommand } from '../../text/shell.ts';
 import type { Lineage, WorkloadName } from '../lineage.ts';
 import { under } from './json-patch.ts';
@@ -43,10 +43,8 @@ function editCommands(edits: readonly SpecEdit[], pod: UnscheduledPod, lineage: 
 
 function otherCommands(remedy: Remedy, node: Node | undefined, namespace: string, lineage: Lineage): readonly string[] {
   switch (remedy.type) {
-    case 'remove-taint': {
-      const { checks, commands } = removalByHand(remedy.judgement);
-      return [...checks, ...commands];
-    }
+    case 'remove-taint':
+      return removalByHand(remedy.judgement).commands;
     case 'uncordon':
       return node ? [uncordonCommand(node)] : [];
     case 'label-node': {
@@ -66,6 +64,11 @@ function otherCommands(remedy: Remedy, node: Node | undefined, namespace: string
     default:
       return [];
   }
+}
+
+/** Commands that show what a dump left out, to be run before any that changes something. */
+export function checksOf({ remedies }: Fix): string[] {
+  return remedies.flatMap((remedy) => (remedy.type === 'remove-taint' ? checksFor(remedy.judgement) : []));
 }
 
 /** In the order to run them. Some only show where to look. */

@@ -10,7 +10,7 @@ import { valueOn } from '../requirements.ts';
 import { isCordon, roleOf } from '../taint-roles.ts';
 import { addNode } from './new-node.ts';
 import { optionsFor } from './options.ts';
-import type { Facts, Fix, Remedy } from './remedy.ts';
+import { type Facts, type Fix, isAdvice, type Remedy } from './remedy.ts';
 import { makeRoom } from './resources.ts';
 import { wouldFit } from './trial.ts';
 
@@ -86,10 +86,10 @@ function fixesOnNodes(facts: Facts, finding: NodeFinding, first: readonly Remedy
   return fixes;
 }
 
-/** More capacity is the answer where the nodes are full, and the last resort where nothing else is. */
+/** More capacity is the answer where the nodes are full, and the last resort where no patch helps. */
 function wantsNewNode(finding: NodeFinding, fixes: readonly Fix[]): boolean {
   const isFull = finding.type === 'blocked' && ['InsufficientResource', 'TooManyPods'].includes(finding.blocker.code);
-  return isFull || fixes.length === 0;
+  return isFull || fixes.every(({ remedies }) => remedies.some(isAdvice));
 }
 
 /** The edits that come before any node matters, and the advice where there is no edit. */

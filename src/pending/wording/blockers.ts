@@ -18,6 +18,7 @@ import {
   type Voice,
 } from './phrases.ts';
 
+type Figure = 'allocatable' | 'used' | 'nominated' | 'free' | 'short';
 type PlaceBlocker = BlockerOf<'NodeAffinity' | 'VolumeNodeAffinity' | 'VolumeZone'>;
 
 /** What a node would need, to complete "a node with". */
@@ -42,16 +43,31 @@ export function diskPhrase({ claim, volume }: BlockerOf<'VolumeConflict'>): stri
   return claim === undefined ? `the disk of volume ${volume}` : `the ReadWriteOncePod claim ${claim}`;
 }
 
-/** "7.46Gi of memory free (18.46Gi allocatable, 11Gi requested), 546Mi short" */
-export function roomPhrase(blocker: BlockerOf<'InsufficientResource'>, { bounded }: Voice): string {
+/** The sum behind a shortfall. Each figure is rounded so that the room never looks larger than it is. */
+export function figuresOf(blocker: BlockerOf<'InsufficientResource'>): Record<Figure, string> {
   const { resource, requested, allocatable, used, nominated } = blocker;
-  if (allocatable === 0) return `no ${resource} at all`;
-  const down = (amount: number): string => formatAmount(resource, amount, Math.floor);
-  const up = (amount: number): string => formatAmount(resource, amount, Math.ceil);
-  const free = freeOf(blocker) === 0 ? 'no' : `${bounded ? 'at most ' : ''}${down(freeOf(blocker))} of`;
-  const kept = nominated > 0 ? `, ${up(nominated)} of that for nominated pods` : '';
-  const sum = used > 0 ? ` (${down(allocatable)} allocatable, ${up(used)} already requested${kept})` : '';
-  return `${free} ${resource} free${sum}, ${bounded ? 'at least ' : ''}${up(requested + used - allocatable)} short`;
+  // "6 allocatable, 4950m requested" cannot be subtracted at a glance.
+  const inMillicores = resource === 'cpu' && [requested, allocatable, used].some((amount) => amount % 1000 !== 0);
+  const show = (amount: number, round: (figure: number) => number): string =>
+    inMillicores && amount > 0 ? `${amount}m` : formatAmount(resource, amount, round);
+  return {
+    allocatable: show(allocatable, Math.floor),
+    used: show(used, Math.ceil),
+    nominated: show(nominated, Math.ceil),
+    free: show(freeOf(blocker), Math.floor),
+    short: show(requested + used - allocatable, Math.ceil),
+  };
+}
+
+/** "7.46Gi free (18.46Gi allocatable, 11Gi already requested), 546Mi short". `named` adds "of memory". */
+export function roomPhrase(blocker: BlockerOf<'InsufficientResource'>, { bounded }: Voice, named = true): string {
+  if (blocker.allocatable === 0) return `no ${blocker.resource} at all`;
+  const { allocatable, used, nominated, free, short } = figuresOf(blocker);
+  const some = `${bounded ? 'at most ' : ''}${free}${named ? ` of ${blocker.resource}` : ''}`;
+  const none = named ? `no ${blocker.resource}` : 'none';
+  const kept = blocker.nominated > 0 ? `, ${nominated} of that for nominated pods` : '';
+  const sum = blocker.used > 0 ? ` (${allocatable} allocatable, ${used} already requested${kept})` : '';
+  return `${freeOf(blocker) > 0 ? some : none} free${sum}, ${short} short`;
 }
 
 function nearPhrase({ topologyKey }: V1PodAffinityTerm, domain: string): string {
@@ -190,5 +206,5 @@ export function describePodBlocker(blocker: PodBlocker): string {
   if (blocker.code === 'NoNodes') return 'The cluster has no nodes.';
   if (blocker.code !== 'SchedulingGated') return describeClaim(blocker);
   const [gates, them] = blocker.gates.length > 1 ? ['gates', 'them'] : ['gate', 'it'];
-  return `The pod is held by the scheduling ${gates} ${listed(blocker.gates)}. No scheduler will look at the pod until whatever set ${them} takes ${them} off.`;
+  return `The pod is held by the scheduling ${gates} ${listed(blocker.gates)}. No scheduler will look at it until the controller that set the ${gates} removes ${them}.`;
 }

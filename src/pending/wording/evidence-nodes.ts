@@ -3,7 +3,7 @@ import type { NodeBlocker } from '../../scheduling/blocker.ts';
 import type { NodeFit } from '../../scheduling/fit.ts';
 import { counted, listed } from '../../text/words.ts';
 import type { Diagnosis } from '../diagnose.ts';
-import { matchesAffinity, obstaclesOn, signatureOf } from '../misses.ts';
+import { blockersOf, isAlike, matchesAffinity, obstaclesOn, signatureOf } from '../misses.ts';
 import { pinnedNode } from '../requirements.ts';
 import { roleOf } from '../taint-roles.ts';
 import { describeMiss, labelOf } from './blockers.ts';
@@ -32,8 +32,10 @@ function namesOf(misses: readonly NodeFit[]): string {
 function otherPoolsLine({ pod }: Diagnosis, others: readonly NodeFit[]): string {
   const pin = pinnedNode(pod.unscheduled.spec);
   const taints = others.filter(matchesAffinity).flatMap((miss) => reservingTaint(miss) ?? []);
+  const [first, ...rest] = others.flatMap((miss) => blockersOf(miss, 'NodeAffinity'));
+  const unmatched = first && rest.every((other) => isAlike(first, other)) ? labelOf(first) : 'other labels';
   const reasons = [
-    taints.length < others.length && (pin === undefined ? 'other labels' : `it is pinned to ${pin}`),
+    taints.length < others.length && (pin === undefined ? unmatched : `it is pinned to ${pin}`),
     taints.length > 0 && `tainted ${listed([...new Set(taints)], 2, 'or')}`,
   ];
   return `not meant for this pod (${reasons.filter(Boolean).join(', or ')})`;
@@ -62,7 +64,7 @@ export function nodeGroupLines(diagnosis: Diagnosis): string[] {
   const shown = groups.length > MOST_GROUPS + 1 ? groups.slice(0, MOST_GROUPS) : groups;
   const rows = shown.map((group): [number, string] => {
     const labels = group.slice(0, 1).flatMap(obstaclesOn).map(labelOf);
-    return [group.length, `${[...new Set(labels)].join('; ') || 'nothing in the way'} (${namesOf(group)})`];
+    return [group.length, `${[...new Set(labels)].join('; ') || 'no obstacle'} (${namesOf(group)})`];
   });
   const hidden = groups.slice(shown.length);
   if (hidden.length > 0)
@@ -74,6 +76,7 @@ export function nodeGroupLines(diagnosis: Diagnosis): string[] {
 
 export function everyNodeLines({ fit }: Diagnosis, voice: Voice): string[] {
   return fit.nodes.map(
-    (miss) => `${miss.node.name} ${describeMiss(miss, voice, Number.POSITIVE_INFINITY) || 'has nothing in the way'}`,
+    (miss) =>
+      `${miss.node.name} ${describeMiss(miss, voice, Number.POSITIVE_INFINITY) || 'puts no obstacle in its way'}`,
   );
 }

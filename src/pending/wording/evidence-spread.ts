@@ -3,7 +3,7 @@ import { labelValue } from '../../cluster/selectors.ts';
 import type { Spread } from '../../scheduling/spread.ts';
 import { counted, listed } from '../../text/words.ts';
 import type { Diagnosis } from '../diagnose.ts';
-import { numeral, selectorPhrase, sentences } from './phrases.ts';
+import { selectorPhrase, sentences } from './phrases.ts';
 
 const DOMAINS_SHOWN = 6;
 
@@ -42,12 +42,14 @@ function spreadLine(diagnosis: Diagnosis, spread: Spread): string {
     .filter(
       (other) => other.required === spread.required && unlabelled(other.constraint.topologyKey) === fit.nodes.length,
     );
-  const nothing = `No node counts${absent.length > 0 ? `, for want of ${listed(absent.map((other) => other.constraint.topologyKey))}` : ''}.`;
+  const nothing = `No pods are counted${absent.length > 0 ? `, because nodes without ${listed(absent.map((other) => other.constraint.topologyKey))} are skipped` : ', because no node is eligible'}.`;
   return sentences(
     `${topologyKey} (${rule.filter(Boolean).join(', ')}): ${stateOf(diagnosis, spread)}.`,
     counts.size > 0 ? `Pods now: ${countsPhrase(counts)}; skew ${skew}.` : lacking < fit.nodes.length && nothing,
     lacking > 0 &&
-      (lacking === fit.nodes.length ? 'No node has this label.' : `The label is missing from ${numeral(lacking)}.`),
+      (lacking === fit.nodes.length
+        ? 'No node has this label.'
+        : `The label is missing from ${counted(lacking, 'node')}.`),
   );
 }
 

@@ -59,5 +59,5 @@ export function placesOn(node: Node, { pod, context }: Diagnosis): number {
   const places = Object.entries(podRequests(pod.unscheduled.spec))
     .filter(([, amount]) => amount > 0)
     .map(([resource, amount]) => ((node.allocatable[resource] ?? 0) - (requested[resource] ?? 0)) / amount);
-  return Math.floor(Math.min((node.allocatable.pods ?? 0) - pods, ...places));
+  return Math.floor(Math.min((node.allocatable.pods ?? 0) - pods.length, ...places));
 }

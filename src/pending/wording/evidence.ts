@@ -1,4 +1,5 @@
 // What bears the answer out. It is for someone who may read the cluster, and is never written on a pod.
+import type { Kind } from '../../cluster/kinds.ts';
 import { podRequests } from '../../cluster/requests.ts';
 import type { Unchecked } from '../../scheduling/blocker.ts';
 import { formatDuration } from '../../text/time.ts';
@@ -22,6 +23,17 @@ export interface Evidence {
 }
 
 const LONGEST_QUOTE = 260;
+const GAP_COSTS: Partial<Record<Kind, string>> = {
+  Node: 'a node that is not seen may be the one that matters',
+  Pod: 'free room is an upper bound, and a fix may fall short',
+  Namespace: 'affinity to pods of other namespaces is unchecked',
+  PersistentVolumeClaim: 'a claim that is not seen is unchecked',
+  PersistentVolume: 'where its volumes can be used is unchecked',
+  StorageClass: 'whether its claims can get volumes is unchecked',
+  CSIDriver: 'storage capacity is unchecked',
+  CSINode: 'limits on attached volumes are unchecked',
+  VolumeAttachment: 'volumes that are still detaching are not counted',
+};
 const BACKGROUND_KINDS = [
   'ReplicaSet',
   'Deployment',
@@ -50,9 +62,11 @@ function ownLines({ fit, pod, context }: Diagnosis): string[] {
 function requestLines(diagnosis: Diagnosis): string[] {
   const { pod, fit, finding } = diagnosis;
   if (!fit.nodes.some((miss) => isBlockedBy(miss, 'InsufficientResource'))) return [];
+  const requests = podRequests(pod.unscheduled.spec);
+  if (diagnosis.cause === 'InsufficientResource' && Object.keys(requests).length === 1) return [];
   const node = finding.type === 'scale-down-taint' ? finding.candidates[0].node : undefined;
   const room = node ? `; ${node.name} has room for ${counted(placesOn(node, diagnosis), 'such pod')}` : '';
-  return [`${amountsPhrase(podRequests(pod.unscheduled.spec))}${room}`];
+  return [`${amountsPhrase(requests)}${room}`];
 }
 
 function roomEvidence(diagnosis: Diagnosis, voice: Voice): Evidence[] {
@@ -117,17 +131,14 @@ export function evidenceOf(diagnosis: Diagnosis, everyNode: boolean): Evidence[]
 
 function describeUnchecked(unchecked: Unchecked): string {
   switch (unchecked.what) {
-    case 'kind': {
-      const { kind, gap } = unchecked;
-      const cost = kind === 'Pod' ? ' Free room is an upper bound, so a fix may fall short.' : '';
-      return `${kind}s: ${gap.detail}.${cost}`.replace('Classs', 'Classes');
-    }
+    case 'kind':
+      return `${capitalized(unchecked.gap.detail)}, so ${GAP_COSTS[unchecked.kind] ?? 'what depends on them is unchecked'}.`;
     case 'devices':
       return `Whether devices can be allocated for the resource claims ${listed(unchecked.claims)}.`;
     case 'storage-capacity':
       return `Whether ${unchecked.driver} has the capacity to make a volume for claim ${unchecked.claim}.`;
     case 'profile':
-      return `The rules of the scheduler ${unchecked.schedulerName}. The nodes were checked by the default scheduler's.`;
+      return `The nodes were checked as the default scheduler would; ${unchecked.schedulerName} may have other rules.`;
   }
 }
 

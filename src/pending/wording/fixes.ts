@@ -81,17 +81,19 @@ function describeMending(blocker: Extract<Advice, { type: 'mend' }>['blocker']):
 function describeAction(remedy: NodeEdit | Advice, node: Node | undefined, { pod, lineage }: Diagnosis): string {
   switch (remedy.type) {
     case 'remove-taint': {
-      const removal = `remove the orphaned taint ${remedy.judgement.taint.key} from ${node?.name}`;
+      const removal = `remove the orphaned taint ${remedy.judgement.taint.key} from node ${node?.name}`;
       return node?.cordoned ? `${removal}, and lift its cordon` : removal;
     }
     case 'uncordon':
-      return `uncordon ${node?.name}`;
+      return `uncordon node ${node?.name}`;
     case 'label-node':
-      return `label ${node?.name} with ${labelPhrase(remedy.key, remedy.value)}`;
+      return `label node ${node?.name} with ${labelPhrase(remedy.key, remedy.value)}`;
     case 'make-room': {
       const own = remedy.pods.every(({ namespace }) => namespace === pod.namespace);
-      const how = own ? `, for instance by shrinking or moving ${listed(remedy.pods.map(({ name }) => name))}` : '';
-      return `free ${amountsPhrase(remedy.missing, Math.ceil)} on ${node?.name}${how}`;
+      const how = own
+        ? `, for instance by shrinking or moving ${listed(remedy.pods.map(({ name }) => `pod ${name}`))}`
+        : '';
+      return `free ${amountsPhrase(remedy.missing, Math.ceil)} on node ${node?.name}${how}`;
     }
     case 'replace-old-pod':
       return lineage.workload?.kind === 'Deployment'
@@ -100,9 +102,10 @@ function describeAction(remedy: NodeEdit | Advice, node: Node | undefined, { pod
     case 'add-node': {
       const labels = Object.entries(remedy.labels).map(([key, value]) => labelPhrase(key, value));
       const room = amountsPhrase(remedy.requests, Math.ceil);
-      const needs = [labels.length > 0 && listed(labels), room && `room for ${room} besides its DaemonSets`].filter(
-        Boolean,
-      );
+      const needs = [
+        labels.length > 0 && listed(labels),
+        room && `room for ${room} on top of its DaemonSet pods`,
+      ].filter(Boolean);
       return `add a node${needs.length > 0 ? ` with ${needs.join(', and ')}` : ''}`;
     }
     case 'mend':
@@ -112,27 +115,27 @@ function describeAction(remedy: NodeEdit | Advice, node: Node | undefined, { pod
   }
 }
 
-/** What only the pod's owner can judge. */
+/** What only the pod's owner can judge. It completes "check first that". */
 function proviso(remedy: Remedy): string | undefined {
   switch (remedy.type) {
     case 'lower-request':
-      return 'if it can run on that';
+      return 'it can make do with that';
     case 'lift-gates':
-      return 'if what it waits for is ready';
+      return 'what the gate stands for is done';
     case 'use-default-scheduler':
-      return 'unless it needs that other scheduler';
+      return 'it does not need the other scheduler';
     case 'tolerate':
-      return 'if it belongs on those nodes';
+      return 'it belongs on those nodes';
     case 'uncordon':
-      return 'if no maintenance is under way there';
+      return 'no maintenance is under way there';
     case 'label-node':
-      return 'if that is true of the node';
+      return 'the label is true of the node';
     case 'drop-host-port':
-      return 'if nothing reaches it by that port';
+      return 'nothing reaches it by that port';
     case 'correct-requirement':
     case 'drop-requirement': {
       const { key } = remedy.type === 'drop-requirement' ? remedy.requirement : remedy.from;
-      return /\/(arch|os)$/.test(key) ? "if its images are built for the node's platform" : undefined;
+      return /\/(arch|os)$/.test(key) ? "its images are built for the node's platform" : undefined;
     }
     default:
       return undefined;
@@ -168,10 +171,10 @@ export function describeFix({ remedies, node }: Fix, diagnosis: Diagnosis): stri
   const steps = [...actions, ...describeEdits(remedies.filter(isSpecEdit), diagnosis.lineage)];
   const provisos = [...new Set(remedies.flatMap((remedy) => proviso(remedy) ?? []))];
   const isNew = remedies.some(({ type }) => type === 'add-node');
-  const where = actions.some((action) => action.includes(` ${node?.name}`)) ? 'there' : `on ${node?.name}`;
+  const where = actions.some((action) => action.includes(` ${node?.name}`)) ? 'there' : `on node ${node?.name}`;
   return sentences(
     `${capitalized(steps.join('; then '))}.`,
     node && !isNew && `The pod then fits ${where}.`,
-    provisos.length > 0 && `Do this ${listed(provisos).replace(/^if/, 'only if')}.`,
+    provisos.length > 0 && `Check first that ${provisos.join(', and that ')}.`,
   );
 }

@@ -37,7 +37,7 @@ const TIES: readonly NodeBlocker['code'][] = ['VolumeNodeAffinity', 'VolumeZone'
 function rolloutNote({ diagnosis }: Telling, other: Pod): string | false {
   return (
     isOtherRevision(diagnosis.pod, other) &&
-    'That is another revision of the same workload, so the rollout is waiting for itself.'
+    'That pod is of another revision of the same workload, so the rollout is waiting for itself.'
   );
 }
 
@@ -104,7 +104,7 @@ function lead(telling: Telling, blocker: NodeBlocker): string {
     case 'PodAntiAffinity':
       return sentences(
         `The pod may not share a ${domainPhrase(blocker.term.topologyKey)} with a pod that has ${selectorPhrase(blocker.term.labelSelector)}.`,
-        `That rules out ${those}: ${podPhrase(blocker.other, voice)} is on ${blocker.other.nodeName ?? name}.`,
+        `That rules out ${those} (${blocker.other.nodeName ?? name} has ${podPhrase(blocker.other, voice)}).`,
         rolloutNote(telling, blocker.other),
       );
     case 'ExistingPodAntiAffinity':

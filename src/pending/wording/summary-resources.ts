@@ -74,12 +74,11 @@ export function summarizeShortage(
   const rest = obstaclesOn(nearest).filter((other) => other !== blocker);
   const also = rest.length > 0 && `That node also ${describeBlockers(rest, voice)}.`;
   if (pool.length === 1)
-    return sentences(`${request}, but ${scope.some(1)} has ${roomPhrase(blocker, voice)}.`, source, also);
+    return sentences(`${request}, but ${scope.some(1)} has ${roomPhrase(blocker, voice, false)}.`, source, also);
+  const allLack = pool.every((miss) => lacks(miss, resource));
   return sentences(
-    pool.every((miss) => lacks(miss, resource))
-      ? `${request}, and none of ${scope.whole} has that much free.`
-      : mixedLacks(diagnosis, pool),
-    `The nearest, ${nearest.node.name}, has ${roomPhrase(blocker, voice)}.`,
+    allLack ? `${request}, and none of ${scope.whole} has that much free.` : mixedLacks(diagnosis, pool),
+    `The nearest, ${nearest.node.name}, has ${roomPhrase(blocker, voice, !allLack)}.`,
     also,
     source,
   );

@@ -17,9 +17,7 @@ function whyEmptiestIsShut({ fit }: Diagnosis, { constraint, counts, minimum }: 
     !isBlockedBy(miss, 'TopologySpreadMissingLabel') &&
     (nodeAffinityPolicy === 'Ignore' || !isBlockedBy(miss, 'NodeAffinity')) &&
     (nodeTaintsPolicy !== 'Honor' || !isBlockedBy(miss, 'UntoleratedTaint'));
-  const [nearest] = nearestFirst(
-    fit.nodes.filter((miss) => isCounted(miss) && counts.get(domainOf(miss)) === minimum),
-  );
+  const [nearest] = nearestFirst(fit.nodes.filter((miss) => isCounted(miss) && counts.get(domainOf(miss)) === minimum));
   if (!nearest) return '';
   const { name } = nearest.node;
   const emptiest = `${domainOf(nearest) || '""'} has ${minimum || 'none'}`;
@@ -43,7 +41,7 @@ export function summarizeSkew(
   const spread = diagnosis.fit.spreads().find((one) => one.index === index);
   return sentences(
     `Pods with ${selectorPhrase(spread?.selector)} must be spread over ${key} with a skew of at most ${maxSkew}.`,
-    `That rules out ${ruledOut}: ${domain || '""'} already has ${count}.`,
+    `That rules out ${ruledOut} (${domain || '""'} already has ${counted(count, 'such pod')}).`,
     spread && whyEmptiestIsShut(diagnosis, spread, voice),
   );
 }
