@@ -1,0 +1,129 @@
+// Applies every patch that is offered for a generated pod to a real cluster, and waits for the real scheduler to bind it.
+import { immutableJSONPatch } from 'immutable-json-patch';
+import { projectPod } from '../../src/cluster/pod.ts';
+import { diagnose } from '../../src/pending/diagnose.ts';
+import { changesOf } from '../../src/pending/fixes/changes.ts';
+import { DEFAULT_POLICY } from '../../src/policy/schema.ts';
+import { judgeNode } from '../../src/taints/verdict.ts';
+import { collectionPath } from '../support/api.ts';
+import { startControlPlane } from '../support/control-plane.ts';
+import { HOUR, hardTaint, MINUTE } from '../support/objects.ts';
+import { viewOf } from '../support/views.ts';
+import { eventually } from '../support/wait.ts';
+import { generate } from './generator.ts';
+import { diceFor } from './generator-dice.ts';
+import { API_SERVER_FLAGS, clearCluster, stageFoundation, stageObjects } from './staging.ts';
+
+const MIRROR = { key: 'node.kubernetes.io/unschedulable', effect: 'NoSchedule' };
+
+/** A generated cluster in which the autoscaler has tainted some nodes, most of them long ago. */
+export function generateWithTaints(seed, options) {
+  const generated = generate(seed, options);
+  const { chance, pick } = diceFor(`taints of ${seed}`);
+  for (const { spec } of generated.cluster.filter(({ kind }) => kind === 'Node')) {
+    const tainted = chance(0.2);
+    spec.unschedulable ||= tainted && chance(0.5);
+    const scaleDown = tainted ? [hardTaint(Date.now() - pick([5 * HOUR, 5 * HOUR, MINUTE]))] : [];
+    spec.taints = [...scaleDown, ...(spec.taints ?? []), ...(spec.unschedulable ? [MIRROR] : [])];
+  }
+  return generated;
+}
+
+export function diagnoseIn(view, pod, { now = Date.now(), policy = DEFAULT_POLICY, live = false } = {}) {
+  const judge = (node) => judgeNode(node, { view, policy, now });
+  return diagnose(projectPod(pod), { view, background: view, policy, now, live, judge });
+}
+
+/** The pod as a person would create it again, from what the API server holds. */
+function recreated(stored, patch) {
+  const { metadata, spec } = immutableJSONPatch(stored, patch);
+  const { name, namespace, labels, annotations, ownerReferences } = metadata;
+  return { apiVersion: 'v1', kind: 'Pod', metadata: { name, namespace, labels, annotations, ownerReferences }, spec };
+}
+
+/** Applies the changes of one fix to a stuck pod and its cluster, and returns the node that the pod is bound to. */
+export async function applyAndBind(api, stuck, changes) {
+  for (const { kind, name, patch } of changes) {
+    if (kind === 'Node') await api.patch(`/api/v1/nodes/${name}`, patch);
+    else await api.delete(stuck).then(() => api.create(recreated(stuck, patch)));
+  }
+  const bound = async () => {
+    const { spec, status } = await api.get(stuck);
+    if (!spec.nodeName) throw new Error(`not bound: ${status.conditions?.[0]?.message}`);
+    return spec.nodeName;
+  };
+  return eventually(bound, { interval: 15 });
+}
+
+/** No volume controller runs, so a pod whose claim waits for one would never finish binding. */
+function needsProvisioning({ spec }) {
+  return spec.volumes?.some((volume) => volume.ephemeral || /^waiting/.test(volume.persistentVolumeClaim?.claimName));
+}
+
+async function tryFix(api, nodes, pod, changes) {
+  try {
+    await api.create(pod);
+    const judged = async () => {
+      const now = await api.get(pod);
+      return Boolean(now.spec.nodeName || now.status.conditions) && now;
+    };
+    const stuck = await eventually(judged, { interval: 15 });
+    if (stuck.spec.nodeName) throw new Error(`it was not stuck: it was bound to ${stuck.spec.nodeName}`);
+    await applyAndBind(api, stuck, changes);
+    return undefined;
+  } catch (error) {
+    return error.message;
+  } finally {
+    await api.delete(pod).catch(() => {});
+    for (const { name } of changes.filter(({ kind }) => kind === 'Node')) {
+      const { metadata, spec } = nodes.find((node) => node.metadata.name === name);
+      const restore = [
+        { op: 'replace', path: '/spec', value: spec },
+        { op: 'replace', path: '/metadata/labels', value: metadata.labels },
+      ];
+      await api.patch(`/api/v1/nodes/${name}`, restore);
+    }
+  }
+}
+
+async function tryCluster(plane, foundation, seed, report, wanted) {
+  const { api } = plane;
+  const { cluster, pods } = generateWithTaints(seed, { pods: 200 });
+  const staged = await stageObjects(api, cluster);
+  const view = viewOf([...foundation, ...staged]);
+  const nodes = staged.filter(({ kind }) => kind === 'Node');
+  const scheduler = plane.startScheduler({ configuration: { podInitialBackoffSeconds: 1, podMaxBackoffSeconds: 1 } });
+  for (const pod of pods.filter((one) => !needsProvisioning(one))) {
+    if (report.pods === wanted) break;
+    const diagnosis = diagnoseIn(view, await api.send('POST', `${collectionPath(pod)}?dryRun=All`, pod));
+    const patched = diagnosis.fixes.filter((fix) => changesOf(fix, diagnosis.pod).length > 0);
+    report.generated++;
+    if (patched.length > 0) report.pods++;
+    for (const fix of patched) {
+      const changes = changesOf(fix, diagnosis.pod);
+      const problem = await tryFix(api, nodes, pod, changes);
+      report.fixes++;
+      for (const type of new Set(fix.remedies.map(({ type }) => type)))
+        report.remedies[type] = (report.remedies[type] ?? 0) + 1;
+      if (problem) report.failures.push({ seed, pod: pod.metadata.name, problem, changes });
+    }
+  }
+  await scheduler.stop();
+  await clearCluster(api);
+}
+
+/** Goes on until `pods` pods have been offered a patch. Cluster N is generated from `seed + N`. */
+export async function runFixes({ pods, seed, onProgress = () => {} }) {
+  const report = { clusters: 0, generated: 0, pods: 0, fixes: 0, remedies: {}, failures: [] };
+  const plane = await startControlPlane({ scheduler: false, apiServerFlags: API_SERVER_FLAGS });
+  try {
+    const foundation = await stageFoundation(plane.api);
+    while (report.pods < pods) {
+      await tryCluster(plane, foundation, seed + report.clusters++, report, pods);
+      onProgress(report);
+    }
+    return report;
+  } finally {
+    await plane.stop();
+  }
+}
