@@ -1,4 +1,5 @@
 // The labels that say where a node or a volume is.
+export const HOSTNAME = 'kubernetes.io/hostname';
 export const ZONE = 'topology.kubernetes.io/zone';
 export const REGION = 'topology.kubernetes.io/region';
 export const OLD_ZONE = 'failure-domain.beta.kubernetes.io/zone';

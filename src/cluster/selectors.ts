@@ -38,18 +38,6 @@ export function isEmptySelector(selector: V1LabelSelector | undefined): boolean 
   );
 }
 
-/** `matchesSelector`, for asking about every pod of a cluster. */
-export function selectorMatcher(selector: V1LabelSelector | undefined): (labels: Labels) => boolean {
-  if (!selector) return () => false;
-  const wanted = Object.entries(selector.matchLabels ?? {}).map(([key, value]) => ({ key, value }));
-  const requirements = selector.matchExpressions ?? [];
-  return (labels) => {
-    for (const { key, value } of wanted) if (labels[key] !== value) return false;
-    for (const requirement of requirements) if (!meetsRequirement(requirement, labels)) return false;
-    return true;
-  };
-}
-
 /** Narrows a selector to the pods that have, or do not have, a pod's own values of some labels. */
 export function withLabelKeys(
   selector: V1LabelSelector | undefined,

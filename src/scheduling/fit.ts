@@ -11,6 +11,7 @@ import { resourceFilter } from './resources.ts';
 import { measureSpreads, type Spread, spreadFilter } from './spread.ts';
 import { type Subject, subjectOf } from './subject.ts';
 import { cordonFilter, taintFilter } from './tolerations.ts';
+import { usageOf } from './usage.ts';
 import { volumeBindingFilter } from './volume-binding.ts';
 import { volumeConflictFilter } from './volume-conflicts.ts';
 import { volumeLimitFilter } from './volume-limits.ts';
@@ -57,7 +58,7 @@ export function prepareFit(pod: UnscheduledPod, view: ClusterView): PreparedFit 
   const gates = (subject.spec.schedulingGates ?? []).map(({ name }) => name);
   const blockers: PodBlocker[] = gates.length > 0 ? [{ code: 'SchedulingGated', gates }] : [];
   blockers.push(...claims.blockers);
-  if (subject.nodes.length === 0 && !subject.mayLack('Node')) blockers.push({ code: 'NoNodes' });
+  if (subject.sites.length === 0 && !subject.mayLack('Node')) blockers.push({ code: 'NoNodes' });
 
   const required = measureSpreads(subject, true);
   const filters = [
@@ -75,7 +76,7 @@ export function prepareFit(pod: UnscheduledPod, view: ClusterView): PreparedFit 
     podAffinityFilter(subject),
     antiAffinityFilter(subject),
     existingAntiAffinityFilter(subject),
-  ];
+  ].filter((filter) => filter !== undefined);
 
   let spreads: Spread[] | undefined;
   return {
@@ -86,8 +87,9 @@ export function prepareFit(pod: UnscheduledPod, view: ClusterView): PreparedFit 
       return spreads;
     },
     blockersOn(node) {
+      const usage = usageOf(view.podsOn(node.name));
       const found: NodeBlocker[] = [];
-      for (const filter of filters) for (const blocker of filter(node)) found.push(blocker);
+      for (const filter of filters) for (const blocker of filter(node, usage)) found.push(blocker);
       return found;
     },
   };

@@ -1,7 +1,7 @@
 import type { V1NodeSelectorRequirement, V1NodeSelectorTerm, V1PodSpec } from '@kubernetes/client-node';
 import type { Node } from '../cluster/node.ts';
 import { type Labels, labelValue, meetsRequirement } from '../cluster/selectors.ts';
-import type { UnmatchedLabel, UnmatchedRequirement, UnmatchedTerm } from './blocker.ts';
+import type { NodeBlocker, UnmatchedLabel, UnmatchedRequirement, UnmatchedTerm } from './blocker.ts';
 import { type Filter, NONE, type Subject } from './subject.ts';
 
 function parseInt64(text: string | undefined): bigint | undefined {
@@ -44,11 +44,11 @@ export function unmatchedTerms(
 }
 
 /** The node selector and the required node affinity of a spec. */
-export function nodeAffinityFilter({ spec }: { readonly spec: V1PodSpec }): Filter {
+export function nodeAffinityFilter({ spec }: { readonly spec: V1PodSpec }): (node: Node) => readonly NodeBlocker[] {
   const selector = Object.entries(spec.nodeSelector ?? {});
   const required = spec.affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms;
   if (selector.length === 0 && !required) return () => NONE;
-  return (node: Node) => {
+  return (node) => {
     const labels: UnmatchedLabel[] = [];
     for (const [key, wanted] of selector) {
       const actual = labelValue(node.labels, key);
@@ -59,6 +59,7 @@ export function nodeAffinityFilter({ spec }: { readonly spec: V1PodSpec }): Filt
   };
 }
 
-export function nodeNameFilter({ spec: { nodeName } }: Subject): Filter {
-  return ({ name }) => (nodeName && nodeName !== name ? [{ code: 'NodeName', wanted: nodeName }] : NONE);
+export function nodeNameFilter({ spec: { nodeName } }: Subject): Filter | undefined {
+  if (!nodeName) return undefined;
+  return ({ name }) => (nodeName !== name ? [{ code: 'NodeName', wanted: nodeName }] : NONE);
 }

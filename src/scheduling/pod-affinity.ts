@@ -1,10 +1,11 @@
 import type { V1PodAffinityTerm } from '@kubernetes/client-node';
 import type { Node } from '../cluster/node.ts';
 import type { Pod } from '../cluster/pod.ts';
-import { isEmptySelector, labelValue, matchesSelector, selectorMatcher, withLabelKeys } from '../cluster/selectors.ts';
+import { isEmptySelector, labelValue, matchesSelector, withLabelKeys } from '../cluster/selectors.ts';
 import type { NodeBlocker } from './blocker.ts';
+import { type PodSearch, podSearch } from './pod-search.ts';
 import { type Filter, NONE, type Subject } from './subject.ts';
-import { usageOf } from './usage.ts';
+import { type Usage, usageOf } from './usage.ts';
 
 type Repulsion = Extract<NodeBlocker, { code: 'ExistingPodAntiAffinity' }>;
 
@@ -28,15 +29,11 @@ function coversAll({ namespaceSelector }: V1PodAffinityTerm): boolean {
 }
 
 /** Which pods one of the subject's own terms selects. */
-function selection(subject: Subject, term: V1PodAffinityTerm): (pod: Pod) => boolean {
+function selection(subject: Subject, term: V1PodAffinityTerm): PodSearch {
   const { labels, namespace: home } = subject.pod;
-  const matches = selectorMatcher(
-    withLabelKeys(term.labelSelector, labels, term.matchLabelKeys, term.mismatchLabelKeys),
-  );
-  if (!term.namespaces?.length && !term.namespaceSelector)
-    return (pod) => pod.namespace === home && matches(pod.labels);
-  if (coversAll(term)) return (pod) => matches(pod.labels);
-  return (pod) => matches(pod.labels) && covers(subject, term, home, pod.namespace);
+  const selector = withLabelKeys(term.labelSelector, labels, term.matchLabelKeys, term.mismatchLabelKeys);
+  const everywhere = coversAll(term);
+  return podSearch(selector, ({ namespace }) => everywhere || covers(subject, term, home, namespace));
 }
 
 /** Whether a pod that the term selects could be hidden from the view. */
@@ -46,24 +43,24 @@ function mayMissPods({ pod, mayLack }: Subject, term: V1PodAffinityTerm): boolea
   return (namespaces?.length ? namespaces : [pod.namespace]).some((namespace) => mayLack('Pod', namespace));
 }
 
-export function podAffinityFilter(subject: Subject): Filter {
-  const { pod, spec, view, nodes, nominatedOn } = subject;
+export function podAffinityFilter(subject: Subject): Filter | undefined {
+  const { pod, spec, sites, nominatedOn } = subject;
   const terms = spec.affinity?.podAffinity?.requiredDuringSchedulingIgnoredDuringExecution ?? [];
-  if (terms.length === 0) return () => NONE;
+  if (terms.length === 0) return undefined;
   const selections = terms.map((term) => selection(subject, term));
   // One and the same pod must match every term.
-  const isWanted = (other: Pod): boolean => selections.every((selects) => selects(other));
+  const wantedAmong: PodSearch = (pods) => selections.reduce((rest, search) => search(rest), pods);
   const searches = terms.map((term, index) => ({ term, index, domains: new Set<string>() }));
   let matching = 0;
-  for (const node of nodes) {
-    const wanted = view.podsOn(node.name).filter(isWanted).length;
+  for (const { node, usage } of sites) {
+    const wanted = wantedAmong(usage.pods).length;
     matching += wanted;
     for (const { term, domains } of wanted > 0 ? searches : NONE) {
       const domain = labelValue(node.labels, term.topologyKey);
       if (domain !== undefined) domains.add(domain);
     }
   }
-  const isFirstOfGroup = searches.every(({ domains }) => domains.size === 0) && isWanted(pod);
+  const isFirstOfGroup = searches.every(({ domains }) => domains.size === 0) && wantedAmong([pod]).length > 0;
   const anyDomain = isFirstOfGroup || terms.every((term) => mayMissPods(subject, term));
 
   return (node) => {
@@ -71,61 +68,67 @@ export function podAffinityFilter(subject: Subject): Filter {
     for (const { term, index, domains } of searches) {
       const domain = labelValue(node.labels, term.topologyKey);
       if (domain !== undefined && (anyDomain || domains.has(domain))) continue;
-      const awaited = domain === undefined ? undefined : nominatedOn(node).find(isWanted);
+      const awaited = domain === undefined ? undefined : wantedAmong(nominatedOn(node))[0];
       blockers.push({ code: 'PodAffinity', index, term, domain, matching, awaited });
     }
     return blockers;
   };
 }
 
-export function antiAffinityFilter(subject: Subject): Filter {
-  const { spec, view, nodes, nominatedOn } = subject;
+export function antiAffinityFilter(subject: Subject): Filter | undefined {
+  const { spec, sites, nominatedOn } = subject;
   const terms = spec.affinity?.podAntiAffinity?.requiredDuringSchedulingIgnoredDuringExecution ?? [];
-  if (terms.length === 0) return () => NONE;
+  if (terms.length === 0) return undefined;
   const searches = terms.map((term, index) => {
-    const selects = selection(subject, term);
+    const search = selection(subject, term);
     const occupants = new Map<string, Pod>();
-    for (const node of nodes) {
+    for (const { node, usage } of sites) {
       const domain = labelValue(node.labels, term.topologyKey);
       if (domain === undefined || occupants.has(domain)) continue;
-      const other = view.podsOn(node.name).find(selects);
+      const [other] = search(usage.pods);
       if (other) occupants.set(domain, other);
     }
-    return { term, index, selects, occupants };
+    return { term, index, search, occupants };
   });
 
   return (node) => {
     const blockers: NodeBlocker[] = [];
-    for (const { term, index, selects, occupants } of searches) {
+    for (const { term, index, search, occupants } of searches) {
       const domain = labelValue(node.labels, term.topologyKey);
       if (domain === undefined) continue;
-      const other = occupants.get(domain) ?? nominatedOn(node).find(selects);
+      const other = occupants.get(domain) ?? search(nominatedOn(node))[0];
       if (other) blockers.push({ code: 'PodAntiAffinity', index, term, domain, other });
     }
     return blockers;
   };
 }
 
-export function existingAntiAffinityFilter(subject: Subject): Filter {
-  const { pod, spec, view, nodes, nominatedOn } = subject;
+export function existingAntiAffinityFilter(subject: Subject): Filter | undefined {
+  const { pod, spec, sites, nominatedOn } = subject;
   // The pods of a workload share their terms, so few are ever compared.
-  const selectsLabels = new Map<V1PodAffinityTerm, boolean>();
-  const repulsionsFrom = (others: readonly Pod[], node: Node): Repulsion[] => {
-    const found: Repulsion[] = [];
-    for (const other of others) {
-      other.footprint.antiAffinity.forEach((term, index) => {
-        if (!selectsLabels.has(term)) selectsLabels.set(term, matchesSelector(term.labelSelector, pod.labels));
-        if (!selectsLabels.get(term) || !covers(subject, term, other.namespace, pod.namespace)) return;
-        const domain = labelValue(node.labels, term.topologyKey);
-        if (domain !== undefined) found.push({ code: 'ExistingPodAntiAffinity', index, term, domain, other });
-      });
+  const answers = new Map<V1PodAffinityTerm, boolean>();
+  const selectsLabels = (term: V1PodAffinityTerm): boolean => {
+    let answer = answers.get(term);
+    if (answer === undefined) {
+      answer = matchesSelector(term.labelSelector, pod.labels);
+      answers.set(term, answer);
     }
-    return found;
+    return answer;
+  };
+  const repulsionsFrom = ({ pods, antiAffinity }: Usage, node: Node): readonly Repulsion[] => {
+    if (!antiAffinity.some(selectsLabels)) return NONE;
+    return pods.flatMap((other) =>
+      other.footprint.antiAffinity.flatMap((term, index): Repulsion[] => {
+        if (!selectsLabels(term) || !covers(subject, term, other.namespace, pod.namespace)) return [];
+        const domain = labelValue(node.labels, term.topologyKey);
+        return domain === undefined ? [] : [{ code: 'ExistingPodAntiAffinity', index, term, domain, other }];
+      }),
+    );
   };
 
   const byKey = new Map<string, Map<string | undefined, Repulsion>>();
-  for (const node of nodes) {
-    for (const repulsion of repulsionsFrom(usageOf(view.podsOn(node.name)).withAntiAffinity, node)) {
+  for (const { node, usage } of sites) {
+    for (const repulsion of repulsionsFrom(usage, node)) {
       const { topologyKey } = repulsion.term;
       byKey.set(topologyKey, (byKey.get(topologyKey) ?? new Map()).set(repulsion.domain, repulsion));
     }
@@ -136,7 +139,7 @@ export function existingAntiAffinityFilter(subject: Subject): Filter {
   const hasTerms = [podAffinity, podAntiAffinity].some(
     (own) => own?.requiredDuringSchedulingIgnoredDuringExecution?.length,
   );
-  if (byKey.size === 0 && !hasTerms) return () => NONE;
+  if (byKey.size === 0 && !hasTerms) return undefined;
 
   return (node) => {
     const blockers: NodeBlocker[] = [];
@@ -144,6 +147,6 @@ export function existingAntiAffinityFilter(subject: Subject): Filter {
       const repulsion = domains.get(labelValue(node.labels, key));
       if (repulsion) blockers.push(repulsion);
     }
-    return blockers.length > 0 ? blockers : repulsionsFrom(nominatedOn(node), node);
+    return blockers.length > 0 ? blockers : repulsionsFrom(usageOf(nominatedOn(node)), node);
   };
 }

@@ -3,16 +3,16 @@ import type { NodeBlocker } from './blocker.ts';
 import type { Filter, Subject } from './subject.ts';
 import { usageOf } from './usage.ts';
 
-export function resourceFilter({ spec, view, nominatedOn }: Subject): Filter {
+export function resourceFilter({ spec, nominatedOn }: Subject): Filter {
   // A pod that asks for none of a resource fits even where that resource is overcommitted.
   const requests = Object.entries(podRequests(spec)).filter(([, amount]) => amount > 0);
-  return (node) => {
-    const bound = usageOf(view.podsOn(node.name));
+  return (node, bound) => {
     const kept = usageOf(nominatedOn(node));
     const blockers: NodeBlocker[] = [];
     const slots = node.allocatable.pods ?? 0;
-    if (bound.pods + kept.pods >= slots) {
-      blockers.push({ code: 'TooManyPods', allocatable: slots, used: bound.pods + kept.pods, nominated: kept.pods });
+    const pods = bound.pods.length + kept.pods.length;
+    if (pods >= slots) {
+      blockers.push({ code: 'TooManyPods', allocatable: slots, used: pods, nominated: kept.pods.length });
     }
     for (const [resource, requested] of requests) {
       const allocatable = node.allocatable[resource] ?? 0;

@@ -1,10 +1,11 @@
 import type { V1LabelSelector, V1TopologySpreadConstraint } from '@kubernetes/client-node';
 import type { Node } from '../cluster/node.ts';
 import type { Pod } from '../cluster/pod.ts';
-import { isEmptySelector, labelValue, selectorMatcher, withLabelKeys } from '../cluster/selectors.ts';
+import { isEmptySelector, labelValue, matchesSelector, withLabelKeys } from '../cluster/selectors.ts';
 import type { NodeBlocker } from './blocker.ts';
 import { nodeAffinityFilter } from './node-affinity.ts';
-import { type Filter, NONE, type Subject } from './subject.ts';
+import { podSearch } from './pod-search.ts';
+import type { Filter, Subject } from './subject.ts';
 import { repels } from './tolerations.ts';
 
 /** How the pods that a constraint selects are spread now, without the pod that is being fitted. */
@@ -52,28 +53,25 @@ function minimumOf(counts: ReadonlyMap<string, number>, { minDomains }: V1Topolo
 }
 
 function counter({ namespace }: Pod, selector: V1LabelSelector | undefined): (pods: readonly Pod[]) => number {
-  const matches = selectorMatcher(selector);
-  return (pods) => {
-    let count = 0;
-    for (const pod of pods)
-      if (pod.namespace === namespace && pod.deletionAt === undefined && matches(pod.labels)) count++;
-    return count;
-  };
+  const search = podSearch(selector, (pod) => pod.namespace === namespace && pod.deletionAt === undefined);
+  return (pods) => search(pods).length;
 }
 
 function measure(subject: Subject, constraint: V1TopologySpreadConstraint, index: number): Spread {
-  const { pod, view, nodes } = subject;
+  const { pod, sites } = subject;
   const selector = withLabelKeys(constraint.labelSelector, pod.labels, constraint.matchLabelKeys);
   // Unlike everywhere else in Kubernetes, an empty selector here counts no pods.
   const countIn = counter(pod, isEmptySelector(selector) ? undefined : selector);
   const counts = new Map<string, number>();
-  for (const node of nodes.filter(countedNodes(subject, constraint))) {
+  const isCounted = countedNodes(subject, constraint);
+  for (const { node, usage } of sites) {
+    if (!isCounted(node)) continue;
     const domain = labelValue(node.labels, constraint.topologyKey) ?? '';
-    counts.set(domain, (counts.get(domain) ?? 0) + countIn(view.podsOn(node.name)));
+    counts.set(domain, (counts.get(domain) ?? 0) + countIn(usage.pods));
   }
   const minimum = minimumOf(counts, constraint);
   const skew = [...counts.values()].reduce((most, count) => Math.max(most, count), minimum) - minimum;
-  const selectsItself = selectorMatcher(selector)(pod.labels);
+  const selectsItself = matchesSelector(selector, pod.labels);
   return { index, constraint, required: isRequired(constraint), selector, selectsItself, counts, minimum, skew };
 }
 
@@ -100,7 +98,7 @@ function judge(subject: Subject, spread: Spread, node: Node): NodeBlocker | unde
   return skew > maxSkew ? { code: 'TopologySpread', index, key, domain, count, minimum, skew, maxSkew } : undefined;
 }
 
-export function spreadFilter(subject: Subject, required: readonly Spread[]): Filter {
-  if (required.length === 0) return () => NONE;
+export function spreadFilter(subject: Subject, required: readonly Spread[]): Filter | undefined {
+  if (required.length === 0) return undefined;
   return (node) => required.map((spread) => judge(subject, spread, node)).filter((blocker) => blocker !== undefined);
 }

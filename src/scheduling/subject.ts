@@ -4,9 +4,10 @@ import type { Node } from '../cluster/node.ts';
 import type { Pod, UnscheduledPod } from '../cluster/pod.ts';
 import type { ClusterView } from '../cluster/view.ts';
 import type { NodeBlocker, Unchecked } from './blocker.ts';
+import { type Usage, usageOf } from './usage.ts';
 
-/** One of the scheduler's filters, prepared for one pod. */
-export type Filter = (node: Node) => readonly NodeBlocker[];
+/** One of the scheduler's filters, prepared for one pod. One that has nothing to check is left undefined. */
+export type Filter = (node: Node, usage: Usage) => readonly NodeBlocker[];
 
 export const NONE: readonly never[] = [];
 
@@ -15,7 +16,8 @@ export interface Subject {
   readonly pod: UnscheduledPod;
   readonly spec: V1PodSpec;
   readonly view: ClusterView;
-  readonly nodes: readonly Node[];
+  /** Every node, with what its bound pods hold. */
+  readonly sites: readonly { readonly node: Node; readonly usage: Usage }[];
   /** The pods for which preemption keeps a place on a node, and which this pod does not outrank. */
   nominatedOn(node: Node): readonly Pod[];
   /** Whether the view may lack some objects of a kind. If so, the kind is listed as unchecked. */
@@ -42,9 +44,9 @@ export function subjectOf(pod: UnscheduledPod, view: ClusterView): Subject {
     pod,
     spec: pod.unscheduled.spec,
     view,
-    nodes: [...view.list('Node')],
+    sites: Array.from(view.list('Node'), (node) => ({ node, usage: usageOf(view.podsOn(node.name)) })),
     unchecked,
-    nominatedOn: ({ name }) => nominations.get(name) ?? NONE,
+    nominatedOn: nominations.size === 0 ? () => NONE : ({ name }) => nominations.get(name) ?? NONE,
     mayLack(kind, namespace) {
       const gap = view.gap(kind);
       if (!gap || (gap.type === 'partial' && namespace !== undefined && gap.namespaces.includes(namespace)))

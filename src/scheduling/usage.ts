@@ -1,18 +1,24 @@
+import type { V1PodAffinityTerm } from '@kubernetes/client-node';
 import type { Pod } from '../cluster/pod.ts';
 import type { Amounts } from '../cluster/quantity.ts';
 import type { ClusterView } from '../cluster/view.ts';
-import { NONE } from './subject.ts';
 
 /** What some pods hold of a node, with the few that a filter must look at one by one. */
 export interface Usage {
+  readonly pods: readonly Pod[];
   readonly requested: Amounts;
-  readonly pods: number;
   readonly withHostPorts: readonly Pod[];
   readonly withVolumes: readonly Pod[];
-  readonly withAntiAffinity: readonly Pod[];
+  readonly antiAffinity: readonly V1PodAffinityTerm[];
 }
 
 const usages = new WeakMap<readonly Pod[], Usage>();
+const EMPTY: readonly never[] = [];
+
+/** An array that has grown keeps spare room, and these are kept for every node. */
+function trimmed<T>(items: T[]): readonly T[] {
+  return items.length > 0 ? items.slice() : EMPTY;
+}
 
 function measure(pods: readonly Pod[]): Usage {
   const requested: Record<string, number> = {};
@@ -21,17 +27,12 @@ function measure(pods: readonly Pod[]): Usage {
       requested[resource] = (requested[resource] ?? 0) + (footprint.requests[resource] ?? 0);
     }
   }
-  const having = (list: 'hostPorts' | 'volumes' | 'antiAffinity'): readonly Pod[] => {
-    const found = pods.filter(({ footprint }) => footprint[list].length > 0);
-    // A filtered array keeps spare room, and there are three of these for every node.
-    return found.length > 0 ? found.slice() : NONE;
-  };
   return {
+    pods,
     requested,
-    pods: pods.length,
-    withHostPorts: having('hostPorts'),
-    withVolumes: having('volumes'),
-    withAntiAffinity: having('antiAffinity'),
+    withHostPorts: trimmed(pods.filter(({ footprint }) => footprint.hostPorts.length > 0)),
+    withVolumes: trimmed(pods.filter(({ footprint }) => footprint.volumes.length > 0)),
+    antiAffinity: trimmed(pods.flatMap(({ footprint }) => footprint.antiAffinity)),
   };
 }
 

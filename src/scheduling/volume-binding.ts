@@ -1,46 +1,18 @@
-import type { V1NodeSelectorTerm, V1TopologySelectorTerm } from '@kubernetes/client-node';
+import type { V1TopologySelectorTerm } from '@kubernetes/client-node';
 import type { Node } from '../cluster/node.ts';
-import { labelValue, matchesSelector } from '../cluster/selectors.ts';
-import type { Claim, Volume } from '../cluster/storage.ts';
-import type { NodeBlocker, NoVolume, UnmatchedTerm } from './blocker.ts';
+import { labelValue } from '../cluster/selectors.ts';
+import type { Volume } from '../cluster/storage.ts';
+import type { NodeBlocker, NoVolume } from './blocker.ts';
 import type { PodClaims, WaitingClaim } from './claims.ts';
+import { type FreeVolumes, freeVolumesFor } from './free-volumes.ts';
 import { unmatchedTerms } from './node-affinity.ts';
-import { type Filter, NONE, type Subject } from './subject.ts';
+import type { Filter, Subject } from './subject.ts';
 import { migratedTerms } from './volume-migration.ts';
 
 const NO_PROVISIONER = 'kubernetes.io/no-provisioner';
 
 interface Search extends WaitingClaim {
-  /** The free volumes that suit the claim, smallest first. */
-  readonly candidates: readonly Volume[];
-}
-
-function unmatchedBy(terms: readonly V1NodeSelectorTerm[] | undefined, node: Node): readonly UnmatchedTerm[] {
-  return terms ? unmatchedTerms(terms, node.labels) : NONE;
-}
-
-function isReservedFor({ claimRef }: Volume, claim: Claim): boolean {
-  return (
-    claimRef?.name === claim.name && claimRef.namespace === claim.namespace && [claim.uid, ''].includes(claimRef.uid)
-  );
-}
-
-function candidatesFor(claim: Claim, volumes: readonly Volume[]): Volume[] {
-  const usable = volumes.filter(
-    (volume) =>
-      volume.className === claim.className &&
-      volume.bytes >= claim.bytes &&
-      volume.volumeMode === claim.volumeMode &&
-      volume.attributesClass === claim.attributesClass &&
-      !volume.deleting,
-  );
-  const reserved = usable.find((volume) => isReservedFor(volume, claim));
-  if (reserved) return [reserved];
-  return usable
-    .filter((volume) => !volume.claimRef && volume.available)
-    .filter((volume) => !claim.selector || matchesSelector(claim.selector, volume.labels))
-    .filter((volume) => claim.accessModes.every((mode) => volume.accessModes.includes(mode)))
-    .sort((a, b) => a.bytes - b.bytes);
+  readonly free: FreeVolumes;
 }
 
 function isInTopology(terms: readonly V1TopologySelectorTerm[], node: Node): boolean {
@@ -52,16 +24,10 @@ function isInTopology(terms: readonly V1TopologySelectorTerm[], node: Node): boo
 }
 
 /** `taken` holds the volumes that the pod's other claims would get on this node, and gains this claim's. */
-function whyNoVolume(
-  { claim, storageClass, candidates }: Search,
-  node: Node,
-  taken: Set<Volume>,
-): NoVolume | undefined {
+function whyNoVolume({ claim, storageClass, free }: Search, node: Node, taken: Set<Volume>): NoVolume | undefined {
   const { selectedNode } = claim;
   if (selectedNode === undefined) {
-    const volume = candidates.find(
-      (candidate) => !taken.has(candidate) && unmatchedBy(candidate.nodeAffinity?.nodeSelectorTerms, node).length === 0,
-    );
+    const volume = free.smallestOn(node, taken);
     if (volume) {
       taken.add(volume);
       return undefined;
@@ -69,7 +35,7 @@ function whyNoVolume(
   } else if (selectedNode !== node.name) {
     return { why: 'selected-node', selectedNode };
   }
-  if (storageClass.provisioner === NO_PROVISIONER) return { why: 'no-volume', candidates: candidates.length };
+  if (storageClass.provisioner === NO_PROVISIONER) return { why: 'no-volume', candidates: free.count };
   const allowed = storageClass.allowedTopologies;
   return allowed.length === 0 || isInTopology(allowed, node) ? undefined : { why: 'topology', allowed };
 }
@@ -89,19 +55,20 @@ function searchesFor({ view, mayLack, unchecked }: Subject, waiting: readonly Wa
     : waiting;
   const volumes = [...view.list('PersistentVolume')];
   return judged
-    .map((entry) => ({ ...entry, candidates: candidatesFor(entry.claim, volumes) }))
+    .map((entry) => ({ ...entry, free: freeVolumesFor(entry.claim, volumes) }))
     .sort((a, b) => a.claim.bytes - b.claim.bytes);
 }
 
-export function volumeBindingFilter(subject: Subject, { bound, waiting }: PodClaims): Filter {
+export function volumeBindingFilter(subject: Subject, { bound, waiting }: PodClaims): Filter | undefined {
   const searches = searchesFor(subject, waiting);
-  if (bound.length + searches.length === 0) return () => NONE;
+  if (bound.length + searches.length === 0) return undefined;
   return (node) => {
     const blockers: NodeBlocker[] = [];
     for (const { claim, volume } of bound) {
       const plugin = volume.attachable?.plugin;
       const migrated = plugin && subject.view.get('CSINode', node.name)?.migratedPlugins.includes(plugin);
-      const terms = unmatchedBy(migrated ? migratedTerms(volume) : volume.nodeAffinity?.nodeSelectorTerms, node);
+      const required = migrated ? migratedTerms(volume) : volume.nodeAffinity?.nodeSelectorTerms;
+      const terms = unmatchedTerms(required ?? [], node.labels);
       if (terms.length > 0)
         blockers.push({ code: 'VolumeNodeAffinity', claim: claim.name, volume: volume.name, terms });
     }

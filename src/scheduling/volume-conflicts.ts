@@ -1,8 +1,7 @@
 import type { V1Volume } from '@kubernetes/client-node';
 import type { Pod } from '../cluster/pod.ts';
 import type { NodeBlocker } from './blocker.ts';
-import { type Filter, NONE, type Subject } from './subject.ts';
-import { usageOf } from './usage.ts';
+import type { Filter, Subject } from './subject.ts';
 
 function eitherWrites(a: { readOnly?: boolean }, b: { readOnly?: boolean }): boolean {
   return !(a.readOnly && b.readOnly);
@@ -27,7 +26,7 @@ function sameDisk(a: V1Volume, b: V1Volume): boolean {
 }
 
 /** Inline disks that a neighbour has mounted, and ReadWriteOncePod claims that a pod anywhere has. */
-export function volumeConflictFilter({ pod, spec, view, nodes, nominatedOn }: Subject): Filter {
+export function volumeConflictFilter({ pod, spec, view, sites, nominatedOn }: Subject): Filter | undefined {
   const disks = (spec.volumes ?? []).filter((volume) => !volume.persistentVolumeClaim && !volume.ephemeral);
   const exclusive = (spec.volumes ?? []).flatMap(({ name, persistentVolumeClaim }) => {
     const claim =
@@ -37,16 +36,16 @@ export function volumeConflictFilter({ pod, spec, view, nodes, nominatedOn }: Su
       namespace === pod.namespace &&
       footprint.volumes.some((held) => held.persistentVolumeClaim?.claimName === claim.name);
     let holder: Pod | undefined;
-    for (const node of nodes) holder ??= usageOf(view.podsOn(node.name)).withVolumes.find(holds);
+    for (const { usage } of sites) holder ??= usage.withVolumes.find(holds);
     return [{ volume: name, claim: claim.name, holds, holder }];
   });
-  if (disks.length + exclusive.length === 0) return () => NONE;
+  if (disks.length + exclusive.length === 0) return undefined;
 
-  return (node) => {
+  return (node, usage) => {
     const blockers: NodeBlocker[] = [];
     for (const disk of disks) {
       const mounts = ({ footprint }: Pod): boolean => footprint.volumes.some((held) => sameDisk(disk, held));
-      const holder = usageOf(view.podsOn(node.name)).withVolumes.find(mounts) ?? nominatedOn(node).find(mounts);
+      const holder = usage.withVolumes.find(mounts) ?? nominatedOn(node).find(mounts);
       if (holder) blockers.push({ code: 'VolumeConflict', volume: disk.name, claim: undefined, holder });
     }
     for (const { volume, claim, holds, holder: anywhere } of exclusive) {

@@ -1,11 +1,13 @@
 import type { V1Volume } from '@kubernetes/client-node';
 import { type Attachable, inTreeDisk, provisionedBy } from '../cluster/attachable.ts';
 import type { Identity } from '../cluster/identity.ts';
+import type { Node } from '../cluster/node.ts';
+import type { Pod } from '../cluster/pod.ts';
+import type { VolumeAttachment } from '../cluster/storage.ts';
 import type { ClusterView } from '../cluster/view.ts';
 import type { NodeBlocker } from './blocker.ts';
 import { claimNameOf } from './claims.ts';
 import { type Filter, NONE, type Subject } from './subject.ts';
-import { usageOf } from './usage.ts';
 
 function attachableOf(view: ClusterView, pod: Identity, source: V1Volume): Attachable | undefined {
   const claimName = claimNameOf(pod.name, source);
@@ -22,50 +24,55 @@ function handlesOf(driver: string, disks: readonly (Attachable | undefined)[]): 
   return new Set(disks.flatMap((disk) => (disk?.driver === driver ? [disk.handle] : [])));
 }
 
-function attachmentsByNode(view: ClusterView): Map<string, Attachable[]> {
-  const byNode = new Map<string, Attachable[]>();
-  for (const { nodeName, driver, volumeName } of view.list('VolumeAttachment')) {
-    const disk = volumeName === undefined ? undefined : view.get('PersistentVolume', volumeName)?.attachable;
-    if (!disk || disk.plugin !== undefined) continue;
-    const attached = byNode.get(nodeName) ?? [];
-    attached.push({ driver, handle: disk.handle });
-    byNode.set(nodeName, attached);
+function attachmentsByNode(view: ClusterView): Map<string, VolumeAttachment[]> {
+  const byNode = new Map<string, VolumeAttachment[]>();
+  for (const attachment of view.list('VolumeAttachment')) {
+    const onNode = byNode.get(attachment.nodeName);
+    if (onNode) onNode.push(attachment);
+    else byNode.set(attachment.nodeName, [attachment]);
   }
   return byNode;
 }
 
-export function volumeLimitFilter({ pod, spec, view, nominatedOn, mayLack }: Subject): Filter {
+/** The scheduler counts an attachment only if its volume is a CSI one. */
+function attachedBy(view: ClusterView, { driver, volumeName }: VolumeAttachment): Attachable | undefined {
+  const disk = volumeName === undefined ? undefined : view.get('PersistentVolume', volumeName)?.attachable;
+  return disk && disk.plugin === undefined ? { driver, handle: disk.handle } : undefined;
+}
+
+export function volumeLimitFilter({ pod, spec, view, nominatedOn, mayLack }: Subject): Filter | undefined {
   const wanted = (spec.volumes ?? []).flatMap((source) => attachableOf(view, pod, source) ?? []);
-  if (wanted.length === 0) return () => NONE;
+  if (wanted.length === 0) return undefined;
   if (mayLack('CSINode') || view.count('CSINode') > 0) {
     for (const kind of ['PersistentVolumeClaim', 'PersistentVolume', 'VolumeAttachment'] as const) mayLack(kind);
   }
   const drivers = [...new Set(wanted.map(({ driver }) => driver))];
   const attachments = attachmentsByNode(view);
 
-  return (node) => {
-    const csiNode = view.get('CSINode', node.name);
-    if (!csiNode) return NONE;
-    const neighbours = usageOf(view.podsOn(node.name)).withVolumes.concat(nominatedOn(node));
+  const excess = (driver: string, limit: number, node: Node, pods: readonly Pod[]): NodeBlocker | undefined => {
     const attached = attachments.get(node.name) ?? NONE;
     // Most nodes are far from any limit, and counting their volumes is much cheaper than looking each one up.
-    const atMost = neighbours.reduce(
-      (sum, { footprint }) => sum + footprint.volumes.length,
-      wanted.length + attached.length,
-    );
-    const blockers: NodeBlocker[] = [];
-    for (const driver of drivers) {
-      const limit = csiNode.limits[driver];
-      if (limit === undefined || atMost <= limit) continue;
-      const mounted = neighbours.flatMap((other) =>
-        other.footprint.volumes.map((source) => attachableOf(view, other, source)),
-      );
-      const inUse = handlesOf(driver, mounted);
-      const requested = [...handlesOf(driver, wanted)].filter((handle) => !inUse.has(handle)).length;
-      const used = handlesOf(driver, [...mounted, ...attached]).size;
-      if (requested > 0 && used + requested > limit)
-        blockers.push({ code: 'VolumeLimit', driver, limit, used, requested });
-    }
-    return blockers;
+    const atMost = pods.reduce((sum, { footprint }) => sum + footprint.volumes.length, wanted.length + attached.length);
+    if (atMost <= limit) return undefined;
+    const mounted = pods.flatMap((other) => other.footprint.volumes.map((source) => attachableOf(view, other, source)));
+    const inUse = handlesOf(driver, mounted);
+    const requested = [...handlesOf(driver, wanted)].filter((handle) => !inUse.has(handle)).length;
+    const used = handlesOf(driver, [...mounted, ...attached.map((attachment) => attachedBy(view, attachment))]).size;
+    return requested > 0 && used + requested > limit
+      ? { code: 'VolumeLimit', driver, limit, used, requested }
+      : undefined;
+  };
+
+  return (node, { withVolumes }) => {
+    const limits = view.get('CSINode', node.name)?.limits;
+    const nominated = nominatedOn(node);
+    return drivers.flatMap((driver) => {
+      const limit = limits?.[driver];
+      if (limit === undefined) return NONE;
+      // A nominated pod may never come, so the pod must also fit without the disks that it would share with one.
+      const withNominated =
+        nominated.length > 0 ? excess(driver, limit, node, [...withVolumes, ...nominated]) : undefined;
+      return withNominated ?? excess(driver, limit, node, withVolumes) ?? NONE;
+    });
   };
 }

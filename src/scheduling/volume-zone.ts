@@ -7,7 +7,7 @@ import { type Filter, NONE } from './subject.ts';
 /** Each label that ties a volume to a place, and the one that may stand in for it on a node. */
 const PLACE_LABELS = Object.entries({ [OLD_ZONE]: ZONE, [OLD_REGION]: REGION, [ZONE]: ZONE, [REGION]: REGION });
 
-export function volumeZoneFilter({ bound }: PodClaims): Filter {
+export function volumeZoneFilter({ bound }: PodClaims): Filter | undefined {
   const ties = bound
     .filter(({ ephemeral }) => !ephemeral)
     .flatMap(({ claim, volume }) =>
@@ -18,7 +18,7 @@ export function volumeZoneFilter({ bound }: PodClaims): Filter {
           : [{ claim: claim.name, volume: volume.name, key, successor, allowed }];
       }),
     );
-  if (ties.length === 0) return () => NONE;
+  if (ties.length === 0) return undefined;
   return ({ labels }) => {
     // A node with no place at all is taken to be in a cluster of one zone.
     if (PLACE_LABELS.every(([key]) => labelValue(labels, key) === undefined)) return NONE;

@@ -1,6 +1,7 @@
 // Holds one of our fits against the scheduler's verdict. The message is read here, not by the product's decoder.
 import { isDeepStrictEqual } from 'node:util';
 import { HELD_BACK } from './extender.ts';
+import { HOSTNAME } from './generator-nodes.ts';
 
 /** For each code, the scheduler's words, and which filter it comes from if that filter gives several reasons at once. */
 const REASONS = {
@@ -23,6 +24,7 @@ const REASONS = {
 };
 const CLAIM_IN_USE = 'claim in use';
 const RULED_OUT = /didn't satisfy plugin\(s\)|filtered out by the prefilter result/;
+const NONE_TRIED = /pod affinity terms conflict|didn't satisfy plugin|nodeinfo not found/;
 
 const POD_REASONS = {
   gated: /blocked due to non-empty scheduling gates/,
@@ -80,11 +82,20 @@ function namedNodes({ spec }) {
   return lists.flatMap((names) => (new Set(names).size === 1 ? [names[0]] : []));
 }
 
+/** Before 1.32, PreFilter also rules out the nodes that a bound volume's host names exclude. */
+function isOffHost({ blockers }) {
+  return blockers.some(
+    ({ code, terms }) =>
+      code === 'VolumeNodeAffinity' &&
+      terms.every(({ requirements }) => requirements.some(({ requirement }) => requirement.key === HOSTNAME)),
+  );
+}
+
 /**
  * `verdict` has the nodes that `passed` the real filters, and the `node` that the pod was bound to or the `message`.
  * Returns the `problem`, if any, and the codes that the scheduler `confirmed`: one for each node that it counted.
  */
-export function compare(pod, fit, { passed, node, message }) {
+export function compare(pod, fit, { passed, node, message, minor }) {
   const differ = (what, ours, theirs) => ({
     confirmed: [],
     problem: `${what}: ours ${JSON.stringify(ours)}, theirs ${JSON.stringify(theirs)}`,
@@ -95,8 +106,10 @@ export function compare(pod, fit, { passed, node, message }) {
   const own = fit.blockers.find((blocker) => patternOf(blocker).test(message));
   if (own) return { confirmed: [own.code] };
   const named = namedNodes(pod);
-  const tried = fit.nodes.filter(({ node }) => named?.includes(node.name) ?? true);
-  if (named?.length === 0 && message.includes('pod affinity terms conflict')) return { confirmed: [] };
+  const tried = fit.nodes.filter(
+    (entry) => (named?.includes(entry.node.name) ?? true) && !(minor < 32 && isOffHost(entry)),
+  );
+  if (tried.length === 0 && NONE_TRIED.test(message)) return { confirmed: [] };
   if (fit.blockers.length > 0) return differ("the pod's own blockers", fit.blockers, message);
 
   const firsts = tried.map(({ blockers }) => atFirstFailingFilter(blockers));

@@ -152,7 +152,7 @@ export function randomResident(dice, name, nodeName, features) {
   resident.spec.nodeName = nodeName;
   if (dice.chance(0.08)) resident.metadata.deletionTimestamp = '2030-01-01T00:00:00Z';
   else if (dice.chance(0.06)) resident.status = { phase: dice.pick(['Succeeded', 'Failed']) };
-  else if (dice.chance(0.12)) resident.status = randomResize(dice, resident.spec);
+  else if (features.resizes && dice.chance(0.12)) resident.status = randomResize(dice, resident.spec);
   return resident;
 }
 

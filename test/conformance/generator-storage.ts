@@ -17,9 +17,10 @@ function storageClasses({ some }) {
   ];
 }
 
-function randomVolume({ pick, maybe, some }, name, nodeNames, spec) {
+function randomVolume({ pick, maybe, some }, name, { nodeNames, mixedVolumeTerms }, spec) {
   const within = (key, values) => ({ matchExpressions: [{ key, operator: 'In', values: some(values, 1, 2) }] });
-  const terms = [within(ZONE, ZONES), within(HOSTNAME, nodeNames), within(pick([ZONE, OLD_ZONE]), ZONES)];
+  const [byHost, ...byZone] = [within(HOSTNAME, nodeNames), within(ZONE, ZONES), within(pick([ZONE, OLD_ZONE]), ZONES)];
+  const terms = mixedVolumeTerms ? [byHost, ...byZone] : pick([[byHost], byZone]);
   const place = () =>
     pick([{ [ZONE]: some(ZONES, 1, 2).join('__') }, { [OLD_ZONE]: pick(ZONES) }, { [REGION]: 'north' }]);
   const source = pick([
@@ -92,13 +93,14 @@ function randomCsiNode({ pick, maybe, some }, name) {
 }
 
 /** Claims are in the default namespace. They are called bound-N, waiting-N and broken-N. */
-export function randomStorage(dice, nodeNames, { countsAttachments }) {
+export function randomStorage(dice, nodeNames, { countsAttachments, mixedVolumeTerms }) {
+  const setting = { nodeNames, mixedVolumeTerms };
   const { pick, chance, maybe, times, some } = dice;
-  const bound = times(6, 6, (index) => randomVolume(dice, `bound-${index}`, nodeNames, {}));
+  const bound = times(6, 6, (index) => randomVolume(dice, `bound-${index}`, setting, {}));
   const waiting = times(4, 4, (index) => claim(`waiting-${index}`, 'default', waitingClaim(dice, nodeNames)));
   // No two are of one size, since the scheduler would choose between those by chance.
   const free = some(['1Gi', '2Gi', '5G', '5Gi', '20Gi'], 1, 5).map((size, index) => ({
-    ...randomVolume(dice, `free-${index}`, nodeNames, {
+    ...randomVolume(dice, `free-${index}`, setting, {
       capacity: { storage: size },
       storageClassName: pick(['static', 'static', 'static', 'zonal']),
       volumeMode: maybe(0.1, () => 'Block'),

@@ -54,15 +54,22 @@ function randomEphemeralClaims({ pick, chance, between }, { metadata, spec }) {
     });
 }
 
+export const minorOf = (version = KUBERNETES_VERSION) => Number(version.split('.')[1]);
+
 /**
  * `cluster` holds nodes, storage and the pods that have a place. `pods` have none. `ephemeralClaims` belong to some of
  * those, and can only be created after them.
  */
-export function generate(seed, { pods: count = 100, version = KUBERNETES_VERSION } = {}) {
+export function generate(seed, { pods: count = 100, version } = {}) {
   const dice = diceFor(seed);
-  const minor = Number(version.split('.')[1]);
-  // Two rules that older schedulers lack, and that taintwarden applies whatever the version.
-  const features = { sidecarPorts: minor >= 34, countsAttachments: minor >= 32 };
+  const minor = minorOf(version);
+  // Where older schedulers differ. taintwarden follows the newer rule whatever the version.
+  const features = {
+    sidecarPorts: minor >= 34,
+    resizes: minor >= 34,
+    countsAttachments: minor >= 32,
+    mixedVolumeTerms: minor >= 32,
+  };
   const nodes = randomNodes(dice);
   const names = nodes.map(({ metadata }) => metadata.name);
   const cluster = [

@@ -6,7 +6,7 @@ import { viewOf } from '../support/views.ts';
 import { eventually } from '../support/wait.ts';
 import { CODES, compare } from './compare.ts';
 import { PROBE, startExtender } from './extender.ts';
-import { generate } from './generator.ts';
+import { generate, minorOf } from './generator.ts';
 import { API_SERVER_FLAGS, clearCluster, clearPods, stageFoundation, stageObjects } from './staging.ts';
 
 const SHARE_PLACED = 0.15;
@@ -29,7 +29,12 @@ function canBeBound({ spec }) {
 
 function record(report, seed, pod, view, passed) {
   const ours = fitOf(view.get('Pod', pod.metadata.name, pod.metadata.namespace), view);
-  const { problem, confirmed } = compare(pod, ours, { passed, node: pod.spec.nodeName, message: refusalOf(pod) });
+  const { problem, confirmed } = compare(pod, ours, {
+    passed,
+    node: pod.spec.nodeName,
+    message: refusalOf(pod),
+    minor: report.minor,
+  });
   report.pods++;
   report.outcomes[pod.spec.nodeName ? 'bound' : passed.length > 0 ? 'heldBack' : 'refused']++;
   const found = [...ours.blockers, ...ours.nodes.flatMap(({ blockers }) => blockers)];
@@ -77,6 +82,7 @@ async function judgeCluster({ plane, extender, foundation, report }, seed, { clu
 /** Cluster N is `generate(seed + N)`, so one that disagrees can be run again by itself. */
 export async function runConformance({ pods, seed, version, podsPerCluster = 100, onProgress = () => {} }) {
   const report = {
+    minor: minorOf(version),
     pods: 0,
     clusters: 0,
     outcomes: { bound: 0, heldBack: 0, refused: 0 },
