@@ -32,7 +32,14 @@ function extentOfStream(listings: readonly Listing[], podLists: number): Extent 
   return quiet >= QUIET_NAMESPACES.length && podLists >= QUIET_NAMESPACES.length + 2 ? 'all' : seen;
 }
 
+/** A field selector for pods would be refused for nodes, so kubectl cannot have filtered the pods of such a list. */
+function isOfWholeCluster(listing: Listing): boolean {
+  const kinds = ['Node', 'Namespace', 'Pod'] as const;
+  return extentOf(listing) === 'all' && kinds.every((kind) => listing.kinds.has(kind));
+}
+
 export class Coverage {
+  hasUnfilteredPods = false;
   readonly #extents = new Map<UsedKind, Set<string> | 'all'>();
   /** Kinds with an empty typed list that does not say of which namespace it is. */
   readonly #empty = new Set<UsedKind>();
@@ -46,6 +53,7 @@ export class Coverage {
     const podLists = listings.filter(({ itemKind }) => itemKind === 'Pod').length;
     const stream = podLists > 1 ? extentOfStream(listings, podLists) : new Set<string>();
     for (const listing of listings.filter(({ isPage }) => !isPage)) {
+      this.hasUnfilteredPods ||= isOfWholeCluster(listing);
       for (const kind of listing.kinds) {
         if (podLists > 1) this.#add(kind, stream);
         if (listing.size > 0) this.#add(kind, extentOf(listing));

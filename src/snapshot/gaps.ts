@@ -23,15 +23,15 @@ function listedGap(kind: Kind, extent: Extent | undefined, count: number): Gap |
   return partial(`the dump holds ${counted(count, kind, plural)}, but no full list of them`);
 }
 
+export function hasOnlyIdlePods(view: ClusterView): boolean {
+  return view.count('Pod') > 0 && [...view.list('Pod')].every(({ phase }) => phase !== 'Running');
+}
+
 /** What the objects themselves show to be absent, however they were listed. */
-function evidentGap(kind: Kind, view: ClusterView): Gap | undefined {
-  if (kind !== 'Pod' && kind !== 'Node') return undefined;
-  const pods = [...view.list('Pod')];
-  if (kind === 'Pod') {
-    const noneRuns = pods.length > 0 && pods.every(({ phase }) => phase !== 'Running');
-    return noneRuns ? partial('the dump holds no running pods') : undefined;
-  }
-  const hosts = new Set(pods.flatMap(({ nodeName }) => nodeName ?? []));
+function evidentGap(kind: Kind, view: ClusterView, { hasUnfilteredPods }: Coverage): Gap | undefined {
+  if (kind === 'Pod' && !hasUnfilteredPods && hasOnlyIdlePods(view)) return partial('the dump holds no running pods');
+  if (kind !== 'Node') return undefined;
+  const hosts = new Set([...view.list('Pod')].flatMap(({ nodeName }) => nodeName ?? []));
   const absent = [...hosts].filter((name) => view.podsOn(name).length > 0 && !view.get('Node', name));
   if (absent.length === 0 || view.count('Node') === 0) return undefined;
   return partial(`the dump lacks ${counted(absent.length, 'node')} that its pods are on (${listed(absent.sort())})`);
@@ -62,7 +62,7 @@ export function setGaps(
     if (snapshots.some(({ intact, gaps }) => intact && !gaps[kind])) continue;
     const declared = snapshots.find(({ gaps }) => gaps[kind])?.gaps[kind];
     const count = store.count(kind);
-    const inferred = evidentGap(kind, store) ?? listedGap(kind, coverage.extent(kind, count), count);
+    const inferred = evidentGap(kind, store, coverage) ?? listedGap(kind, coverage.extent(kind, count), count);
     // Another file may fill a snapshot's gap. If it does not, the snapshot knows why there is one.
     const gap = inferred && (declared ?? inferred);
     if (gap && (declared || !holdsAllThatMatters(kind, gap, store, policy))) store.setGap(kind, gap);

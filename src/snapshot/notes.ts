@@ -8,6 +8,7 @@ import { HARD_TAINT, SOFT_TAINT } from '../cluster/well-known.ts';
 import { formatTime } from '../text/time.ts';
 import { counted, listed } from '../text/words.ts';
 import type { Moment } from './contents.ts';
+import { hasOnlyIdlePods } from './gaps.ts';
 import type { Dump } from './read-dump.ts';
 import { SAVE_COMMAND, saveMachinesCommand } from './save-command.ts';
 
@@ -81,13 +82,15 @@ function lacks(view: ClusterView, tainted: readonly Node[]): string[] {
 }
 
 /** Sentences, and then any commands, each of which starts with "kubectl ". */
-export function dumpNotes({ store, skipped, editedSnapshots }: Dump): string[] {
+export function dumpNotes({ store, skipped, editedSnapshots, hasIntactSnapshot }: Dump): string[] {
   const tainted = [...store.list('Node')].filter((node) => findTaint(node, HARD_TAINT));
   const notes = editedSnapshots.map(
     (name) => `${name} has gained or lost objects since it was saved, so it is not taken to be whole.`,
   );
   if (skipped.length > 0)
     notes.push(`Skipped ${counted(skipped.length, 'file')} with no Kubernetes objects: ${listed(skipped, 2)}.`);
+  if (!hasIntactSnapshot && !store.gap('Pod') && hasOnlyIdlePods(store))
+    notes.push('The dump holds no running pods. If any were taken out of it, free capacity is an upper bound.');
   const lacking = lacks(store, tainted);
   if (lacking.length === 0) return notes;
   const groups = new Set(store.gap('Machine') ? tainted.flatMap((node) => machineNamedBy(node)?.group ?? []) : []);

@@ -21,6 +21,7 @@ export interface Dump {
   /** Files in a folder or an archive that turned out not to hold Kubernetes objects. */
   readonly skipped: readonly string[];
   readonly editedSnapshots: readonly string[];
+  readonly hasIntactSnapshot: boolean;
 }
 
 export interface DumpOptions {
@@ -92,5 +93,6 @@ export async function readDump(paths: readonly string[], options: DumpOptions): 
     throw firstRefusal ?? new InputError(`${names}: there are no nodes or pods in it. ${HOW_TO_SAVE}`);
   }
   setGaps(contents.store, coverage, snapshots, options.policy);
-  return { store: contents.store, newest: contents.newest, skipped, editedSnapshots };
+  const hasIntactSnapshot = snapshots.some(({ intact }) => intact);
+  return { store: contents.store, newest: contents.newest, skipped, editedSnapshots, hasIntactSnapshot };
 }

@@ -41,6 +41,13 @@ test('pods of which none runs, and nodes that lack a host of the pods, are parti
   expect((await gapOf('Node', list([...cluster, runningPod('far', 'b')]))).detail).toContain('lacks 1 node');
 });
 
+test('a list of the whole cluster in which no pod runs has no gap, but a note', async () => {
+  const namespace = { kind: 'Namespace', metadata: { name: 'x' } };
+  const dump = await read(list([node('a'), namespace, pod('a', { namespace: 'x' }), pod('b')]));
+  expect(dump.store.gap('Pod')).toBeUndefined();
+  expect(dumpNotes(dump)).toEqual([expect.stringContaining('upper bound')]);
+});
+
 describe('cluster-info dump', () => {
   const listsOf = (namespace, pods) => ({
     [`${namespace}/events.json`]: asJson(typedList('Event', [])),
