@@ -21,7 +21,7 @@ function covers({ view, mayLack }: Subject, term: V1PodAffinityTerm, home: strin
 }
 
 /**
- * The scheduler also tries the namespace selector of the pod that it is placing against no labels at all.
+ * The scheduler of 1.34 also tries the namespace selector of the pod that it is placing against no labels at all.
  * So one made only of NotIn and DoesNotExist leaves no namespace out.
  */
 function coversAll({ namespaceSelector }: V1PodAffinityTerm): boolean {

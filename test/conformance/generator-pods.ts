@@ -67,15 +67,16 @@ function randomSelector({ pick, some }) {
 /** The API refuses label keys with no selector, and one that the selector names too. */
 const takesLabelKeys = (selector) => selector && !JSON.stringify(selector).includes('track');
 
-function randomPodTerm(dice) {
+function randomPodTerm(dice, mayExcludeNamespaces = true) {
   const { pick, maybe, some } = dice;
   const labelSelector = randomSelector(dice);
+  const operator = mayExcludeNamespaces ? 'DoesNotExist' : 'Exists';
   return {
     labelSelector,
     topologyKey: pick(TOPOLOGY_KEYS),
     namespaces: maybe(0.15, () => some(Object.keys(NAMESPACES), 1, 2)),
     namespaceSelector: maybe(0.2, () =>
-      pick([{}, { matchLabels: { team: 'blue' } }, { matchExpressions: [{ key: 'team', operator: 'DoesNotExist' }] }]),
+      pick([{}, { matchLabels: { team: 'blue' } }, { matchExpressions: [{ key: 'team', operator }] }]),
     ),
     ...maybe(takesLabelKeys(labelSelector) ? 0.2 : 0, () => ({
       [pick(['matchLabelKeys', 'mismatchLabelKeys'])]: ['track'],
@@ -159,6 +160,7 @@ export function randomResident(dice, name, nodeName, features) {
 export function randomPod(dice, name, features) {
   const { pick, maybe, chance, times, some } = dice;
   const identity = randomIdentity(dice);
+  const podTerms = () => required(times(1, 2, () => randomPodTerm(dice, features.excludesNamespaces)));
   // The API refuses pod-level requests below the containers' sum, so these containers ask for nothing.
   const podLevel = {
     resources: {
@@ -179,8 +181,8 @@ export function randomPod(dice, name, features) {
     ),
     affinity: {
       nodeAffinity: maybe(0.2, () => required({ nodeSelectorTerms: randomNodeTerms(dice) })),
-      podAffinity: maybe(0.17, () => required(times(1, 2, () => randomPodTerm(dice)))),
-      podAntiAffinity: maybe(0.17, () => required(times(1, 2, () => randomPodTerm(dice)))),
+      podAffinity: maybe(0.17, podTerms),
+      podAntiAffinity: maybe(0.17, podTerms),
     },
   });
 }

@@ -67,6 +67,7 @@ export function generate(seed, { pods: count = 100, version } = {}) {
   const features = {
     sidecarPorts: minor >= 34,
     resizes: minor >= 34,
+    excludesNamespaces: minor >= 34,
     countsAttachments: minor >= 32,
     mixedVolumeTerms: minor >= 32,
   };
