@@ -9,7 +9,7 @@ import { fitsButFor } from './blocked-pods.ts';
 import type { DiagnosisContext } from './context.ts';
 import { type DecodedMessage, decodeMessage, type Reason } from './decode/index.ts';
 import { eventsOf } from './events.ts';
-import { blockersOf, isRepelled, matchesAffinity, nearestFirst, obstaclesOn } from './misses.ts';
+import { blockersOf, isRepelled, matchesAffinity, missingDevice, nearestFirst, obstaclesOn } from './misses.ts';
 import { type Requirement, unmetBy } from './requirements.ts';
 import { isCordon, roleOf } from './taint-roles.ts';
 
@@ -68,7 +68,10 @@ function leftoverCordon({ nodes }: Fit): NodeFinding | undefined {
 }
 
 function nearestMiss({ nodes }: Fit): NodeFinding | undefined {
-  const matching = nodes.filter(matchesAffinity);
+  const labelled = nodes.filter(matchesAffinity);
+  // A request for a GPU picks a pool as surely as a selector does.
+  const equipped = labelled.filter((miss) => missingDevice(miss) === undefined);
+  const matching = equipped.length > 0 ? equipped : labelled;
   const meantFor = matching.filter((miss) => !isRepelled(miss));
   const candidates = nearestFirst([meantFor, matching].find(isSome) ?? nodes);
   if (!isSome(candidates)) return undefined;

@@ -4,7 +4,7 @@ import { labelValue } from '../cluster/selectors.ts';
 import type { DiagnosisContext } from './context.ts';
 import { eventsOf } from './events.ts';
 import type { Lineage } from './lineage.ts';
-import { isSameRequirement, type Requirement, requirementsOf } from './requirements.ts';
+import { distinct, isSameRequirement, type Requirement, requirementsOf } from './requirements.ts';
 
 export type Injector =
   | { readonly type: 'runtime-class'; readonly name: string }
@@ -53,8 +53,7 @@ export function injectionsIn(pod: UnscheduledPod, lineage: Lineage, context: Dia
   const template = lineage.madeFrom ?? lineage.template;
   const written = template ? requirementsOf(template) : [];
   const isPin = ({ list }: Requirement): boolean => list === 'matchFields' && pod.owner?.kind === 'DaemonSet';
-  return requirementsOf(pod.unscheduled.spec)
-    .filter((requirement, index, all) => all.findIndex((other) => isSameRequirement(requirement, other)) === index)
+  return distinct(requirementsOf(pod.unscheduled.spec))
     .filter((requirement) => !isPin(requirement) && !written.some((own) => isSameRequirement(own, requirement)))
     .flatMap((requirement) => {
       // Without the very template that made the pod, only a source that shows itself counts.

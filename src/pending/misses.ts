@@ -28,6 +28,20 @@ export function isRepelled(miss: NodeFit): boolean {
   return isBlockedBy(miss, 'UntoleratedTaint', 'NodeUnschedulable');
 }
 
+/** Such a blocker leaves a pod few nodes, and those matter even if they are tainted or cordoned. */
+export function tiesToPlace({ code }: NodeBlocker): boolean {
+  return ['VolumeNodeAffinity', 'VolumeZone', 'VolumeUnbound', 'PodAffinity'].includes(code);
+}
+
+/** A GPU or other device that the pod asks for, and of which the node has none. */
+export function missingDevice(miss: NodeFit): string | undefined {
+  for (const blocker of miss.blockers) {
+    if (blocker.code === 'InsufficientResource' && blocker.allocatable === 0 && blocker.resource.includes('/'))
+      return blocker.resource;
+  }
+  return undefined;
+}
+
 export function freeOf({ allocatable, used }: BlockerOf<'InsufficientResource'>): number {
   return Math.max(allocatable - used, 0);
 }

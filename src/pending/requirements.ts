@@ -38,6 +38,12 @@ export function isSameRequirement(a: Requirement, b: Requirement): boolean {
   return a.list === b.list && a.key === b.key && a.operator === b.operator && a.values.join() === b.values.join();
 }
 
+export function distinct(requirements: readonly Requirement[]): Requirement[] {
+  return requirements.filter(
+    (one, index) => requirements.findIndex((other) => isSameRequirement(one, other)) === index,
+  );
+}
+
 export function valueOn(node: Node, { list, key }: Requirement): string | undefined {
   return list === 'matchFields' ? node.name : labelValue(node.labels, key);
 }
@@ -60,7 +66,7 @@ export function closestTerm(terms: readonly UnmatchedTerm[]): UnmatchedTerm | un
 /** The least that a node lacks. */
 export function unmetBy(blocker: Extract<NodeBlocker, { code: 'NodeAffinity' | 'VolumeNodeAffinity' }>): Requirement[] {
   const labels = blocker.code === 'NodeAffinity' ? blocker.labels : [];
-  return [
+  return distinct([
     ...labels.map(({ key, wanted }) => selectorEntry(key, wanted)),
     ...(closestTerm(blocker.terms)?.requirements ?? []).map(({ list, requirement: { key, operator, values } }) => ({
       list,
@@ -68,7 +74,7 @@ export function unmetBy(blocker: Extract<NodeBlocker, { code: 'NodeAffinity' | '
       operator,
       values: values ?? [],
     })),
-  ];
+  ]);
 }
 
 /** The one node that a pod's affinity names, as a DaemonSet's does. */

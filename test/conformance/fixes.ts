@@ -1,13 +1,11 @@
 // Applies every patch that is offered for a generated pod to a real cluster, and waits for the real scheduler to bind it.
+import { randomUUID } from 'node:crypto';
 import { immutableJSONPatch } from 'immutable-json-patch';
-import { projectPod } from '../../src/cluster/pod.ts';
-import { diagnose } from '../../src/pending/diagnose.ts';
 import { changesOf } from '../../src/pending/fixes/changes.ts';
-import { DEFAULT_POLICY } from '../../src/policy/schema.ts';
-import { judgeNode } from '../../src/taints/verdict.ts';
 import { collectionPath } from '../support/api.ts';
 import { startControlPlane } from '../support/control-plane.ts';
-import { HOUR, hardTaint, MINUTE } from '../support/objects.ts';
+import { diagnoseIn } from '../support/diagnoses.ts';
+import { HOUR, hardTaint, MINUTE, pod as plainPod } from '../support/objects.ts';
 import { viewOf } from '../support/views.ts';
 import { eventually } from '../support/wait.ts';
 import { generate } from './generator.ts';
@@ -27,11 +25,6 @@ export function generateWithTaints(seed, options) {
     spec.taints = [...scaleDown, ...(spec.taints ?? []), ...(spec.unschedulable ? [MIRROR] : [])];
   }
   return generated;
-}
-
-export function diagnoseIn(view, pod, { now = Date.now(), policy = DEFAULT_POLICY, live = false } = {}) {
-  const judge = (node) => judgeNode(node, { view, policy, now });
-  return diagnose(projectPod(pod), { view, background: view, policy, now, live, judge });
 }
 
 /** The pod as a person would create it again, from what the API server holds. */
@@ -60,6 +53,23 @@ function needsProvisioning({ spec }) {
   return spec.volumes?.some((volume) => volume.ephemeral || /^waiting/.test(volume.persistentVolumeClaim?.claimName));
 }
 
+/** Undoes a fix to a node, and waits until the scheduler knows: only then does its probe get as far as the cpu. */
+async function restore(api, node) {
+  const mark = { restored: randomUUID() };
+  await api.patch(node, [
+    { op: 'replace', path: '/spec', value: node.spec },
+    { op: 'replace', path: '/metadata/labels', value: { ...node.metadata.labels, ...mark } },
+  ]);
+  const probe = plainPod('probe', {
+    nodeSelector: mark,
+    tolerations: [{ operator: 'Exists' }],
+    requests: { cpu: '999' },
+  });
+  await api.create(probe);
+  await eventually(async () => (await api.get(probe)).status.conditions[0].message.includes('cpu'), { interval: 15 });
+  await api.delete(probe);
+}
+
 async function tryFix(api, nodes, pod, changes) {
   try {
     await api.create(pod);
@@ -75,14 +85,12 @@ async function tryFix(api, nodes, pod, changes) {
     return error.message;
   } finally {
     await api.delete(pod).catch(() => {});
-    for (const { name } of changes.filter(({ kind }) => kind === 'Node')) {
-      const { metadata, spec } = nodes.find((node) => node.metadata.name === name);
-      const restore = [
-        { op: 'replace', path: '/spec', value: spec },
-        { op: 'replace', path: '/metadata/labels', value: metadata.labels },
-      ];
-      await api.patch(`/api/v1/nodes/${name}`, restore);
-    }
+    const changed = changes.find(({ kind }) => kind === 'Node');
+    if (changed)
+      await restore(
+        api,
+        nodes.find(({ metadata }) => metadata.name === changed.name),
+      );
   }
 }
 

@@ -3,9 +3,10 @@ import { isDeepStrictEqual } from 'node:util';
 import { distance } from 'fastest-levenshtein';
 import type { Node } from '../../cluster/node.ts';
 import { SOFT_TAINT } from '../../cluster/well-known.ts';
+import type { NodeBlocker } from '../../scheduling/blocker.ts';
 import { DEFAULT_SCHEDULER, type NodeFit } from '../../scheduling/fit.ts';
 import type { NodeFinding } from '../finding.ts';
-import { blockersOf, obstaclesOn, signatureOf } from '../misses.ts';
+import { blockersOf, obstaclesOn, signatureOf, tiesToPlace } from '../misses.ts';
 import { valueOn } from '../requirements.ts';
 import { isCordon, roleOf } from '../taint-roles.ts';
 import { addNode } from './new-node.ts';
@@ -45,12 +46,15 @@ function bySpelling(finding: NodeFinding & { type: 'no-match' }): NodeFit[] {
     .map(({ miss }) => miss);
 }
 
-/** The nearest node of each kind of miss. Other pools are left alone. */
+/** The nearest node of each kind of miss. Other pools are left alone, unless the pod is tied to one. */
 function targetsFor(facts: Facts, finding: NodeFinding): NodeFit[] {
-  const cordoned = finding.type === 'blocked' ? facts.fit.nodes.filter(({ blockers }) => blockers.every(isCordon)) : [];
+  const isTied = finding.type === 'blocked' && tiesToPlace(finding.blocker);
+  const isInReach = (blocker: NodeBlocker): boolean =>
+    isCordon(blocker) || (isTied && blocker.code === 'UntoleratedTaint');
+  const closed = finding.type === 'blocked' ? facts.fit.nodes.filter(({ blockers }) => blockers.every(isInReach)) : [];
   const candidates = finding.type === 'no-match' ? bySpelling(finding) : finding.candidates;
   const targets = new Map<string, NodeFit>();
-  for (const miss of [...cordoned.slice(0, 1), ...candidates.slice(0, NODES_CONSIDERED)]) {
+  for (const miss of [...closed.slice(0, NODES_CONSIDERED), ...candidates.slice(0, NODES_CONSIDERED)]) {
     const signature = signatureOf(miss);
     if (!targets.has(signature) && isStaying(facts, miss.node)) targets.set(signature, miss);
   }

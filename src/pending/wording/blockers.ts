@@ -105,7 +105,7 @@ export function describeBlocker(blocker: NodeBlocker, voice: Voice): string {
     case 'VolumeConflict':
       return `cannot mount ${diskPhrase(blocker)} while ${podPhrase(blocker.holder, voice)} uses it`;
     case 'VolumeLimit':
-      return `has ${blocker.used} of its ${counted(blocker.limit, `${blocker.driver} volume`)} attached, and the pod needs ${blocker.requested} more`;
+      return `can attach ${counted(blocker.limit, `${blocker.driver} volume`)} and has ${blocker.used}, but the pod needs ${blocker.requested} more`;
     case 'VolumeNodeAffinity':
     case 'VolumeZone':
       return `cannot reach the volume of claim ${blocker.claim}, which needs a node with ${placePhrase(blocker)}`;
@@ -120,7 +120,7 @@ export function describeBlocker(blocker: NodeBlocker, voice: Voice): string {
         return `is still waiting for ${podPhrase(blocker.awaited, voice)}, which the pod must be near`;
       return blocker.domain === undefined
         ? `lacks the label ${blocker.term.topologyKey}, which the pod's affinity goes by`
-        : `has no pod with ${selectorPhrase(blocker.term.labelSelector)} in the same ${domainPhrase(blocker.term.topologyKey)}`;
+        : `has no pod that matches ${selectorPhrase(blocker.term.labelSelector)} in the same ${domainPhrase(blocker.term.topologyKey)}`;
     case 'PodAntiAffinity':
       return `${nearPhrase(blocker.term, blocker.domain)} ${podPhrase(blocker.other, voice)}, which the pod's anti-affinity avoids`;
     case 'ExistingPodAntiAffinity':
@@ -128,10 +128,10 @@ export function describeBlocker(blocker: NodeBlocker, voice: Voice): string {
   }
 }
 
-export function describeBlockers(blockers: readonly NodeBlocker[], voice: Voice, most = 3): string {
-  const shown = blockers.slice(0, most).map((blocker) => describeBlocker(blocker, voice));
-  const rest = blockers.length > most ? [`has ${counted(blockers.length - most, 'more obstacle')}`] : [];
-  return [...shown, ...rest].join('; and it ');
+export function describeBlockers(blockers: readonly NodeBlocker[], voice: Voice, most = 2): string {
+  const clauses = [...new Set(blockers.map((blocker) => describeBlocker(blocker, voice)))];
+  const rest = clauses.length > most ? [`has ${counted(clauses.length - most, 'more obstacle')}`] : [];
+  return [...clauses.slice(0, most), ...rest].join('; it also ');
 }
 
 export function describeMiss(miss: NodeFit, voice: Voice, most?: number): string {
@@ -169,7 +169,7 @@ export function labelOf(blocker: NodeBlocker): string {
     case 'TopologySpread':
       return `too much skew over ${blocker.key}`;
     case 'PodAffinity':
-      return `not near a pod with ${selectorPhrase(blocker.term.labelSelector)}`;
+      return `not near a pod that matches ${selectorPhrase(blocker.term.labelSelector)}`;
     case 'PodAntiAffinity':
       return 'near a pod that this one avoids';
     case 'ExistingPodAntiAffinity':
@@ -185,7 +185,7 @@ function describeClaim(blocker: Extract<PodBlocker, { claim: string }>): string 
     case 'not-created':
       return `The claim ${claim}, for the pod's ephemeral volume, has not been created.`;
     case 'not-owned':
-      return `The pod's ephemeral volume needs a claim named ${claim}, and one that is not the pod's own has that name.`;
+      return `The pod's ephemeral volume needs a claim named ${claim}, but a claim that the pod does not own has that name.`;
     case 'terminating':
       return `The pod mounts the claim ${claim}, which is being deleted.`;
     case 'lost':

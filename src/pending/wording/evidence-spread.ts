@@ -31,11 +31,7 @@ function spreadLine(diagnosis: Diagnosis, spread: Spread): string {
   const { topologyKey, maxSkew, minDomains } = constraint;
   const unlabelled = (key: string): number =>
     fit.nodes.filter(({ node }) => labelValue(node.labels, key) === undefined).length;
-  const rule = [
-    `maxSkew ${maxSkew}`,
-    minDomains && `minDomains ${minDomains}`,
-    `pods with ${selectorPhrase(selector)}`,
-  ];
+  const rule = [`maxSkew ${maxSkew}`, minDomains && `minDomains ${minDomains}`, `selector ${selectorPhrase(selector)}`];
   const lacking = unlabelled(topologyKey);
   const absent = fit
     .spreads()

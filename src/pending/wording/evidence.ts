@@ -15,6 +15,7 @@ import { roomLines } from './evidence-room.ts';
 import { spreadLines } from './evidence-spread.ts';
 import { placesOn, taintLines } from './evidence-taints.ts';
 import { amountsPhrase, capitalized, requirementPhrase, sentences, type Voice, voiceFor } from './phrases.ts';
+import { summarizeNodes } from './summary.ts';
 import { describeInjection } from './summary-labels.ts';
 
 export interface Evidence {
@@ -115,9 +116,15 @@ function schedulerLines({ pod }: Diagnosis): string[] {
 }
 
 export function evidenceOf(diagnosis: Diagnosis, everyNode: boolean): Evidence[] {
+  const { finding, onNodes } = diagnosis;
   const voice = voiceFor(diagnosis, false);
   const evidence: Evidence[] = [
     { topic: 'Pod', lines: [...ownLines(diagnosis), ...injectionLines(diagnosis)] },
+    {
+      topic: 'Besides',
+      lines:
+        onNodes && onNodes !== finding && finding.type !== 'unseen' ? [summarizeNodes(diagnosis, onNodes, voice)] : [],
+    },
     { topic: 'Taint', lines: taintLines(diagnosis, voice) },
     { topic: 'Requests', lines: requestLines(diagnosis) },
     ...roomEvidence(diagnosis, voice),

@@ -10,6 +10,7 @@ import {
   capitalized,
   expressionPhrase,
   labelPhrase,
+  nodePhrase,
   partPhrase,
   rulePhrase,
   sentences,
@@ -48,7 +49,7 @@ function describeEdit(edit: SpecEdit): string {
     case 'soften-spread':
       return `set whenUnsatisfiable: ScheduleAnyway on the spread over ${edit.key}`;
     case 'soften-affinity':
-      return `make the ${edit.rule} over ${edit.key} preferred, not required`;
+      return `turn the required ${edit.rule} over ${edit.key} into a preference`;
   }
 }
 
@@ -79,21 +80,22 @@ function describeMending(blocker: Extract<Advice, { type: 'mend' }>['blocker']):
 }
 
 function describeAction(remedy: NodeEdit | Advice, node: Node | undefined, { pod, lineage }: Diagnosis): string {
+  const target = nodePhrase(node?.name ?? '');
   switch (remedy.type) {
     case 'remove-taint': {
-      const removal = `remove the orphaned taint ${remedy.judgement.taint.key} from node ${node?.name}`;
+      const removal = `remove the orphaned taint ${remedy.judgement.taint.key} from ${target}`;
       return node?.cordoned ? `${removal}, and lift its cordon` : removal;
     }
     case 'uncordon':
-      return `uncordon node ${node?.name}`;
+      return `uncordon ${target}`;
     case 'label-node':
-      return `label node ${node?.name} with ${labelPhrase(remedy.key, remedy.value)}`;
+      return `label ${target} with ${labelPhrase(remedy.key, remedy.value)}`;
     case 'make-room': {
       const own = remedy.pods.every(({ namespace }) => namespace === pod.namespace);
       const how = own
         ? `, for instance by shrinking or moving ${listed(remedy.pods.map(({ name }) => `pod ${name}`))}`
         : '';
-      return `free ${amountsPhrase(remedy.missing, Math.ceil)} on node ${node?.name}${how}`;
+      return `free ${amountsPhrase(remedy.missing, Math.ceil)} on ${target}${how}`;
     }
     case 'replace-old-pod':
       return lineage.workload?.kind === 'Deployment'
@@ -161,7 +163,7 @@ function describeEdits(edits: readonly SpecEdit[], lineage: Lineage): string[] {
     return `stop ${source} from adding ${expressionPhrase(requirement)}`;
   });
   if (own.length === 0) return stops.length > 0 ? [`${listed(stops)}, and recreate the pod`] : [];
-  const clauses = listed(own.map(describeEdit), 8);
+  const clauses = listed([...new Set(own.map(describeEdit))], 8);
   // A gate is the one thing that can be taken off a pod as it stands.
   return [...stops, own.every(({ type }) => type === 'lift-gates') ? clauses : inWorkload(clauses, lineage)];
 }
@@ -171,7 +173,9 @@ export function describeFix({ remedies, node }: Fix, diagnosis: Diagnosis): stri
   const steps = [...actions, ...describeEdits(remedies.filter(isSpecEdit), diagnosis.lineage)];
   const provisos = [...new Set(remedies.flatMap((remedy) => proviso(remedy) ?? []))];
   const isNew = remedies.some(({ type }) => type === 'add-node');
-  const where = actions.some((action) => action.includes(` ${node?.name}`)) ? 'there' : `on node ${node?.name}`;
+  const where = actions.some((action) => action.includes(` ${node?.name}`))
+    ? 'there'
+    : `on ${nodePhrase(node?.name ?? '')}`;
   return sentences(
     `${capitalized(steps.join('; then '))}.`,
     node && !isNew && `The pod then fits ${where}.`,

@@ -50,6 +50,10 @@ export function workloadPhrase({ kind, name }: WorkloadName): string {
   return `${kind} ${name}`;
 }
 
+export function nodePhrase(name: string): string {
+  return name.startsWith('node') ? name : `node ${name}`;
+}
+
 export function podPhrase(pod: Pod, { namespace, discreet }: Voice): string {
   const kind = pod.nodeName === undefined ? 'nominated pod' : 'pod';
   if (pod.namespace === namespace) return `${kind} ${pod.name}`;
@@ -70,7 +74,7 @@ export function labelPhrase(key: string, value: string): string {
 /** In kubectl's selector syntax. */
 export function expressionPhrase({ key, operator, values = [] }: Requirement | V1LabelSelectorRequirement): string {
   const [only = ''] = values;
-  const several = `(${listed(values, 4, 'or')})`;
+  const several = `(${values.length > 5 ? `${values.slice(0, 4).join(', ')}, ...` : values.join(', ')})`;
   switch (operator) {
     case 'In':
       return values.length === 1 ? labelPhrase(key, only) : `${key} in ${several}`;
@@ -98,16 +102,17 @@ export function rulePhrase({ list }: Requirement): string {
   return list === 'nodeSelector' ? 'node selector' : 'node affinity';
 }
 
+/** Completes "a pod that matches". */
 export function selectorPhrase(selector: V1LabelSelector | undefined): string {
-  if (!selector) return 'no selector, so no pod';
+  if (!selector) return 'nothing (there is no labelSelector)';
   const labels = Object.entries(selector.matchLabels ?? {}).map(([key, value]) => labelPhrase(key, value));
-  return [...labels, ...(selector.matchExpressions ?? []).map(expressionPhrase)].join(',') || 'any labels';
+  return [...labels, ...(selector.matchExpressions ?? []).map(expressionPhrase)].join(',') || 'an empty selector';
 }
 
 /** What nodes that share a value of the key have in common. */
 export function domainPhrase(key: string): string {
   const noun = /hostname$/.test(key) ? 'node' : /(zone|region)$/.exec(key)?.[1];
-  return noun ? `${noun} (${key})` : `value of ${key}`;
+  return noun ? `${noun} (${key})` : `${key} domain`;
 }
 
 export function amountPhrase(resource: string, amount: number, round = Math.round): string {

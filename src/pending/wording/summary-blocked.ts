@@ -1,4 +1,4 @@
-// The nodes that the pod is meant for will take it, but for something other than room.
+// What blocks the pod on the nodes that it is meant for, other than a lack of room.
 import type { V1PodAffinityTerm } from '@kubernetes/client-node';
 import type { Pod } from '../../cluster/pod.ts';
 import type { NodeBlocker } from '../../scheduling/blocker.ts';
@@ -7,7 +7,7 @@ import { counted } from '../../text/words.ts';
 import type { Diagnosis } from '../diagnose.ts';
 import type { Candidates } from '../finding.ts';
 import { isOtherRevision } from '../fixes/options.ts';
-import { type BlockerOf, isAlike, nearestFirst, obstaclesOn } from '../misses.ts';
+import { type BlockerOf, isAlike, nearestFirst, obstaclesOn, tiesToPlace } from '../misses.ts';
 import { unmetBy } from '../requirements.ts';
 import {
   describeBlocker,
@@ -31,9 +31,6 @@ interface Telling {
   readonly those: string;
 }
 
-/** These tie a pod to a place, so the nodes there matter even if they are tainted or cordoned. */
-const TIES: readonly NodeBlocker['code'][] = ['VolumeNodeAffinity', 'VolumeZone', 'VolumeUnbound', 'PodAffinity'];
-
 function rolloutNote({ diagnosis }: Telling, other: Pod): string | false {
   return (
     isOtherRevision(diagnosis.pod, other) &&
@@ -46,11 +43,11 @@ function searchedPhrase({ namespaces, namespaceSelector }: V1PodAffinityTerm): s
 }
 
 function podAffinity({ those }: Telling, { term, domain, matching }: BlockerOf<'PodAffinity'>): string {
-  const rule = `The pod must share a ${domainPhrase(term.topologyKey)} with a pod that has ${selectorPhrase(term.labelSelector)}`;
+  const rule = `The pod must share a ${domainPhrase(term.topologyKey)} with a pod that matches ${selectorPhrase(term.labelSelector)}`;
   if (domain === undefined)
     return `${rule}, but the label ${term.topologyKey} is missing from some nodes. That rules out ${those}.`;
   return matching === 0
-    ? `${rule}, and no pod on any node in ${searchedPhrase(term)} meets its affinity.`
+    ? `${rule}, and no scheduled pod in ${searchedPhrase(term)} meets its affinity.`
     : `${rule}. That rules out ${those}.`;
 }
 
@@ -103,8 +100,8 @@ function lead(telling: Telling, blocker: NodeBlocker): string {
       return podAffinity(telling, blocker);
     case 'PodAntiAffinity':
       return sentences(
-        `The pod may not share a ${domainPhrase(blocker.term.topologyKey)} with a pod that has ${selectorPhrase(blocker.term.labelSelector)}.`,
-        `That rules out ${those} (${blocker.other.nodeName ?? name} has ${podPhrase(blocker.other, voice)}).`,
+        `The pod may not share a ${domainPhrase(blocker.term.topologyKey)} with a pod that matches ${selectorPhrase(blocker.term.labelSelector)}.`,
+        `That rules out ${those}: ${blocker.other.nodeName ?? name} has ${podPhrase(blocker.other, voice)}${telling.affected.length > 1 ? ', for one' : ''}.`,
         rolloutNote(telling, blocker.other),
       );
     case 'ExistingPodAntiAffinity':
@@ -123,9 +120,9 @@ function escapeeNote(escapees: readonly NodeFit[], voice: Voice): string | undef
   if (!nearest) return undefined;
   const who =
     escapees.length === 1
-      ? 'The one node that passes this test'
-      : `Of the ${escapees.length} that pass this test, the nearest`;
-  return `${who}, ${nearest.node.name}, ${describeMiss(nearest, voice)}.`;
+      ? 'The one node that this leaves'
+      : `Of the ${counted(escapees.length, 'node')} that this leaves, the nearest`;
+  return `${who}, ${nearest.node.name}, ${describeMiss(nearest, voice, 1)}.`;
 }
 
 export function summarizeBlocked(
@@ -138,19 +135,15 @@ export function summarizeBlocked(
   const has = ({ blockers }: NodeFit): boolean => blockers.some((other) => isAlike(blocker, other));
   const affected = candidates.filter(has);
   const those = scopeOf(candidates, diagnosis).some(affected.length);
-  const searched =
-    affected.length === candidates.length && TIES.includes(blocker.code) ? diagnosis.fit.nodes : candidates;
+  const searched = affected.length === candidates.length && tiesToPlace(blocker) ? diagnosis.fit.nodes : candidates;
   // Anti-affinity is mutual between the pods of one workload, and saying so twice helps nobody.
   const rest = obstaclesOn(nearest).filter(
     (other) => other !== blocker && !(blocker.code === 'PodAntiAffinity' && other.code === 'ExistingPodAntiAffinity'),
   );
+  const escapees = blocker.code === 'TopologySpread' ? [] : searched.filter((miss) => !has(miss));
   return sentences(
     lead({ diagnosis, voice, nearest, affected, those }, blocker),
-    blocker.code !== 'TopologySpread' &&
-      escapeeNote(
-        searched.filter((miss) => !has(miss)),
-        voice,
-      ),
-    rest.length > 0 && `Besides, ${nearest.node.name} ${describeBlockers(rest, voice)}.`,
+    escapeeNote(escapees, voice) ??
+      (rest.length > 0 && `Besides, ${nearest.node.name} ${describeBlockers(rest, voice, 1)}.`),
   );
 }

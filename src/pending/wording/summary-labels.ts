@@ -6,7 +6,7 @@ import type { NodeFinding } from '../finding.ts';
 import { type Injection, injectorOf } from '../injection.ts';
 import { blockersOf } from '../misses.ts';
 import { closestTerm, meets, pinnedNode, type Requirement, requiredTerms, requirementsOf } from '../requirements.ts';
-import { numeral, requirementPhrase, rulePhrase, sentences, workloadPhrase } from './phrases.ts';
+import { expressionPhrase, numeral, requirementPhrase, rulePhrase, sentences, workloadPhrase } from './phrases.ts';
 import { insteadPhrase } from './scope.ts';
 
 type NoMatch = Extract<NodeFinding, { type: 'no-match' }>;
@@ -36,15 +36,17 @@ export function describeInjection({ lineage }: Diagnosis, { by }: Pick<Injection
     : `${subject} was added to the pod ${added}.`;
 }
 
-function metByNone({ fit }: Diagnosis, requirement: Requirement): string {
-  const { nodes } = fit;
-  const wanted = `${requirementPhrase(requirement)}, which the pod's ${rulePhrase(requirement)} requires`;
-  const nobody =
-    nodes.length === 1
-      ? `The only node, ${nodes[0]?.node.name}, does not meet the need for`
-      : `None of the ${numeral(nodes.length)} nodes has`;
-  const isPlain = requirement.list === 'matchFields' || requirement.operator === 'Exists';
-  return `${nobody} ${wanted}${isPlain ? '' : `; ${insteadPhrase(nodes, requirement.key)}`}.`;
+function metByNone({ fit: { nodes } }: Diagnosis, requirement: Requirement): string {
+  const { list, key, operator } = requirement;
+  const rule = `the pod's ${rulePhrase(requirement)}`;
+  const only = nodes.length === 1 && `The only node, ${nodes[0]?.node.name},`;
+  if (list !== 'matchFields' && (operator === 'DoesNotExist' || operator === 'NotIn')) {
+    const label = operator === 'NotIn' ? expressionPhrase({ ...requirement, operator: 'In' }) : `the label ${key}`;
+    return `${only || `Each of the ${numeral(nodes.length)} nodes`} has ${label}, which ${rule} forbids.`;
+  }
+  const nobody = only ? `${only} does not have` : `None of the ${numeral(nodes.length)} nodes has`;
+  const instead = list === 'matchFields' || operator === 'Exists' ? '' : `; ${insteadPhrase(nodes, key)}`;
+  return `${nobody} ${requirementPhrase(requirement)}, which ${rule} requires${instead}.`;
 }
 
 function notTogether({ pod, fit }: Diagnosis, nearest: NodeFit): string {

@@ -40,7 +40,9 @@ function tooBig(diagnosis: Diagnosis, pool: readonly NodeFit[], blocker: Blocker
   if (sizeOf(largest) === 0) {
     const nobody = pool.length === 1 ? `${scope.some(1)} offers none` : `none of ${scope.whole} offers any`;
     const hint =
-      resource.includes('/') && 'Check the spelling, and that the device plugin which provides it is running.';
+      resource.includes('/') &&
+      !diagnosis.fit.nodes.some((miss) => sizeOf(miss) > 0) &&
+      'Check the spelling, and that the device plugin which provides it is running.';
     return sentences(`${request}, and ${nobody}.`, hint);
   }
   return pool.length === 1
@@ -72,7 +74,7 @@ export function summarizeShortage(
   const scope = scopeOf(pool, diagnosis);
   const request = `The pod requests ${amountPhrase(resource, requested)}`;
   const rest = obstaclesOn(nearest).filter((other) => other !== blocker);
-  const also = rest.length > 0 && `That node also ${describeBlockers(rest, voice)}.`;
+  const also = rest.length > 0 && `That node also ${describeBlockers(rest, voice, 1)}.`;
   if (pool.length === 1)
     return sentences(`${request}, but ${scope.some(1)} has ${roomPhrase(blocker, voice, false)}.`, source, also);
   const allLack = pool.every((miss) => lacks(miss, resource));

@@ -21,13 +21,13 @@ function whyEmptiestIsShut({ fit }: Diagnosis, { constraint, counts, minimum }: 
   if (!nearest) return '';
   const { name } = nearest.node;
   const emptiest = `${domainOf(nearest) || '""'} has ${minimum || 'none'}`;
-  const shut = `${emptiest}, but ${name === domainOf(nearest) ? 'it' : `its node ${name}`} ${describeMiss(nearest, voice)}.`;
+  const shut = `${emptiest}, but ${name === domainOf(nearest) ? 'it' : `its node ${name}`} ${describeMiss(nearest, voice, 1)}.`;
   const policies = [
     nodeTaintsPolicy !== 'Honor' && blockersOf(nearest, 'UntoleratedTaint').length > 0 && 'nodeTaintsPolicy',
     nodeAffinityPolicy === 'Ignore' && isBlockedBy(nearest, 'NodeAffinity') && 'nodeAffinityPolicy',
   ].filter((policy) => policy !== false);
   const reason = `It counts all the same, because ${listed(policies)} ${policies.length > 1 ? 'are' : 'is'} not Honor.`;
-  return sentences(`${name === domainOf(nearest) ? 'Node' : 'The domain'} ${shut}`, policies.length > 0 && reason);
+  return sentences(`${name === domainOf(nearest) ? 'The node' : 'The domain'} ${shut}`, policies.length > 0 && reason);
 }
 
 /** `ruledOut` counts the nodes that the constraint rules out. */
@@ -40,8 +40,8 @@ export function summarizeSkew(
   const { index, key, domain, count, maxSkew } = blocker;
   const spread = diagnosis.fit.spreads().find((one) => one.index === index);
   return sentences(
-    `Pods with ${selectorPhrase(spread?.selector)} must be spread over ${key} with a skew of at most ${maxSkew}.`,
-    `That rules out ${ruledOut} (${domain || '""'} already has ${counted(count, 'such pod')}).`,
+    `Pods that match ${selectorPhrase(spread?.selector)} must be spread over ${key} with a skew of at most ${maxSkew}.`,
+    `That rules out ${ruledOut}: ${domain || '""'} already has ${counted(count, 'such pod')}.`,
     spread && whyEmptiestIsShut(diagnosis, spread, voice),
   );
 }

@@ -6,7 +6,7 @@ import { formatTime } from '../../text/time.ts';
 import { counted, listed } from '../../text/words.ts';
 import type { Diagnosis } from '../diagnose.ts';
 import type { Candidates, Finding, NodeFinding } from '../finding.ts';
-import { isAlike, obstaclesOn } from '../misses.ts';
+import { isAlike, matchesAffinity, missingDevice, obstaclesOn } from '../misses.ts';
 import { isCordon, roleOf } from '../taint-roles.ts';
 import { describeBlockers, describeMiss, describePodBlocker } from './blockers.ts';
 import { capitalized, sentences, taintPhrase, type Voice, voiceFor } from './phrases.ts';
@@ -33,7 +33,7 @@ function scaleDownTaint({ candidates, taint, judgement }: FindingOf<'scale-down-
   const blocks = blockers.some(isCordon) ? 'and a cordon keep' : 'keeps';
   const room = voice.bounded ? 'has room for the pod, as far as can be seen' : 'has room for the pod';
   return sentences(
-    `Node ${node.name} ${room}, and only the autoscaler's taint ${taint.key} ${blocks} it off.`,
+    `The node ${node.name} ${room}, and only the autoscaler's taint ${taint.key} ${blocks} it off.`,
     verdictSentence(judgement),
     others.length > 0 &&
       `The same goes for ${listed(
@@ -45,13 +45,15 @@ function scaleDownTaint({ candidates, taint, judgement }: FindingOf<'scale-down-
 
 function repelled(diagnosis: Diagnosis, candidates: Candidates, blocker: NodeBlocker, voice: Voice): string {
   const [nearest] = candidates;
-  const all = capitalized(
-    scopeOf(candidates, diagnosis, 'with the labels that the pod requires').some(candidates.length),
-  );
+  const [device] = diagnosis.fit.nodes.filter(matchesAffinity).flatMap((miss) => missingDevice(miss) ?? []);
+  const narrowing = device && !missingDevice(nearest) ? `with ${device}` : 'with the labels that the pod requires';
+  const all = capitalized(scopeOf(candidates, diagnosis, narrowing).some(candidates.length));
   if (!candidates.every(({ blockers }) => blockers.some((other) => isAlike(blocker, other))))
     return `${all} are cordoned or have a taint that the pod does not tolerate. The nearest, ${nearest.node.name}, ${describeMiss(nearest, voice)}.`;
   const [is, has] = candidates.length === 1 ? ['is', 'has'] : ['are', 'have'];
-  const rest = obstaclesOn(nearest).filter((other) => other !== blocker && !isAlike(blocker, other));
+  const rest = obstaclesOn(nearest)
+    .filter((other) => !isAlike(blocker, other))
+    .sort((a, b) => Number(isCordon(a)) - Number(isCordon(b)));
   const taint = blocker.code === 'UntoleratedTaint' ? blocker.taint : undefined;
   const values = new Set(candidates.map(({ node }) => node.taints.find(({ key }) => key === taint?.key)?.value));
   return sentences(
@@ -59,17 +61,17 @@ function repelled(diagnosis: Diagnosis, candidates: Candidates, blocker: NodeBlo
       ? `${all} ${has} the taint ${taintPhrase(values.size > 1 ? { ...taint, value: '' } : taint)}, which the pod does not tolerate.`
       : `${all} ${is} cordoned.`,
     taint && roleOf(taint.key) === 'control-plane' && 'That taint keeps ordinary pods away from system nodes.',
-    rest.length > 0 && `Besides, ${nearest.node.name} ${describeBlockers(rest, voice)}.`,
+    rest.length > 0 && `That is not all: ${nearest.node.name} ${describeBlockers(rest, voice, 1)}.`,
   );
 }
 
-function onNodes(diagnosis: Diagnosis, finding: NodeFinding, voice: Voice): string {
+export function summarizeNodes(diagnosis: Diagnosis, finding: NodeFinding, voice: Voice): string {
   const { candidates } = finding;
   switch (finding.type) {
     case 'scale-down-taint':
       return scaleDownTaint(finding, voice);
     case 'leftover-cordon':
-      return `Node ${candidates[0].node.name} has room for the pod, and only a cordon keeps it off. The autoscaler set that cordon, and will never lift it, because its taint is gone.`;
+      return `The node ${candidates[0].node.name} has room for the pod, and only a cordon keeps it off. The autoscaler set that cordon, and will never lift it, because its taint is gone.`;
     case 'no-match':
       return summarizeNoMatch(diagnosis, finding);
     case 'repelled':
@@ -114,19 +116,18 @@ function unseen(diagnosis: Diagnosis, { message, reason }: FindingOf<'unseen'>):
 
 function answer(diagnosis: Diagnosis, voice: Voice): string {
   const { finding } = diagnosis;
-  const evenThen =
-    diagnosis.onNodes && `Even then, no node would take it. ${onNodes(diagnosis, diagnosis.onNodes, voice)}`;
+  const evenThen = diagnosis.onNodes && 'Apart from that, no node would take it at present.';
   switch (finding.type) {
     case 'own':
       return sentences(describePodBlocker(finding.blocker), evenThen);
     case 'no-scheduler':
-      return sentences(describeNoScheduler(finding.schedulerName), evenThen?.replace('Even then', 'Besides'));
+      return sentences(describeNoScheduler(finding.schedulerName), evenThen);
     case 'schedulable':
       return `Nothing that was checked blocks the pod: it fits on ${fitsPhrase(diagnosis)}, and the scheduler has not refused it.`;
     case 'unseen':
       return unseen(diagnosis, finding);
     default:
-      return onNodes(diagnosis, finding, voice);
+      return summarizeNodes(diagnosis, finding, voice);
   }
 }
 

@@ -1,0 +1,57 @@
+import { projectPod } from '../../src/cluster/pod.ts';
+import { diagnose } from '../../src/pending/diagnose.ts';
+import { changesOf } from '../../src/pending/fixes/changes.ts';
+import { commandsOf } from '../../src/pending/fixes/commands.ts';
+import { podNoteOf } from '../../src/pending/pod-note.ts';
+import { evidenceOf, uncheckedOf } from '../../src/pending/wording/evidence.ts';
+import { describeFix } from '../../src/pending/wording/fixes.ts';
+import { summaryOf } from '../../src/pending/wording/summary.ts';
+import { DEFAULT_POLICY } from '../../src/policy/schema.ts';
+import { judgeNode } from '../../src/taints/verdict.ts';
+import { viewOf } from './views.ts';
+
+export function diagnoseIn(view, pod, { now = Date.now(), policy = DEFAULT_POLICY, live = false } = {}) {
+  const judge = (node) => judgeNode(node, { view, policy, now });
+  return diagnose(projectPod(pod), { view, background: view, policy, now, live, judge });
+}
+
+/** All that is said about the last of the objects, which is the stuck pod. `gaps` maps a kind to its gap. */
+export function explanationOf(objects, { gaps = {}, ...options } = {}) {
+  const view = viewOf(objects);
+  for (const [kind, gap] of Object.entries(gaps)) view.setGap(kind, gap);
+  const diagnosis = diagnoseIn(view, objects.at(-1), options);
+  const { pod, cause, fixes, lineage } = diagnosis;
+  return {
+    cause,
+    summary: summaryOf(diagnosis),
+    evidence: evidenceOf(diagnosis, false)
+      .flatMap(({ lines }) => lines)
+      .join('\n'),
+    unchecked: uncheckedOf(diagnosis).join('\n'),
+    fixes: fixes.map((fix) => ({
+      text: describeFix(fix, diagnosis),
+      changes: changesOf(fix, pod),
+      commands: commandsOf(fix, pod, lineage),
+    })),
+    note: podNoteOf(diagnosis),
+  };
+}
+
+/** The status of a pod that the scheduler has refused. */
+export const refusedWith = (message, rest = {}) => ({
+  phase: 'Pending',
+  conditions: [{ type: 'PodScheduled', status: 'False', reason: 'Unschedulable', message }],
+  ...rest,
+});
+
+/** A workload with this pod template, and the metadata that makes a pod its own. */
+export function workload(kind, name, { spec }, { owner, metadata, status } = {}) {
+  const reference = { apiVersion: 'apps/v1', kind, name, uid: `uid-${name}`, controller: true };
+  return {
+    kind,
+    metadata: { name, namespace: 'default', uid: reference.uid, ...owner?.owns, ...metadata },
+    spec: { template: { spec } },
+    status,
+    owns: { ownerReferences: [reference] },
+  };
+}
