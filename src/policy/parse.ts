@@ -10,6 +10,7 @@ import {
   type YAMLMap,
 } from 'yaml';
 import type * as z from 'zod';
+import { noBreakSpaceHint } from '../text/decode.ts';
 import { messageOf } from '../text/input-error.ts';
 import { withoutSurroundingNoise } from '../text/terminal-noise.ts';
 import { listed, truncated } from '../text/words.ts';
@@ -115,7 +116,8 @@ function readPolicy(text: string, where: Locator): PolicyReading {
 
   const documents = parseAllDocuments(text, { lineCounter, prettyErrors: false, merge: true });
   const syntaxError = documents.flatMap(({ errors }) => errors)[0];
-  if (syntaxError) return refuse(`${at(syntaxError.pos[0])}: not valid YAML: ${syntaxError.message}`);
+  if (syntaxError)
+    return refuse(`${at(syntaxError.pos[0])}: not valid YAML: ${syntaxError.message}${noBreakSpaceHint(text)}`);
   const configMaps = configMapsIn(documents);
   if (configMaps.length > 0) return unwrap(configMaps, lineOf, where);
   const [document, second] = documents.filter(({ contents }) => !isScalar(contents) || contents.value !== null);

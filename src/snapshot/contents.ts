@@ -7,7 +7,7 @@ import { latest, parseTime } from '../text/time.ts';
 import { counted, truncated } from '../text/words.ts';
 import { applyDefaults } from './defaults.ts';
 import { Flaw } from './flaw.ts';
-import { LIMITS, pastLimit } from './limits.ts';
+import { DumpTooLarge, LIMITS } from './limits.ts';
 import { type Fields, Misfit } from './shape.ts';
 import { SHAPES } from './shapes.ts';
 import type { UsedKind } from './used-kinds.ts';
@@ -40,6 +40,7 @@ export class Contents {
   readonly store = new ClusterStore();
   newest: Moment | undefined;
   objects = 0;
+  hasServedObjects = false;
   readonly #namespace: string;
   readonly #versions = new Map<string, number>();
 
@@ -49,7 +50,7 @@ export class Contents {
   }
 
   add(kind: UsedKind, object: Fields, line: number): void {
-    if (++this.objects > LIMITS.objects) throw pastLimit(`there are over ${counted(LIMITS.objects, 'object')}`, line);
+    if (++this.objects > LIMITS.objects) throw new DumpTooLarge(`there are over ${counted(LIMITS.objects, 'object')}`);
     try {
       SHAPES[kind].mend(object);
       applyDefaults(kind, object, this.#namespace);
@@ -70,6 +71,7 @@ export class Contents {
   #isNewest(kind: UsedKind, object: ApiObject): boolean {
     const key = [kind, qualifiedName(identityOf(object))].join('/');
     const version = Number(object.metadata?.resourceVersion || Number.NaN);
+    this.hasServedObjects ||= !Number.isNaN(version);
     if (version < (this.#versions.get(key) ?? Number.NaN)) return false;
     this.#versions.set(key, version);
     return true;

@@ -9,9 +9,16 @@ export class Listing {
   /** The server had more to send. */
   isPage = false;
   size = 0;
+  /** How many have a resourceVersion, which a manifest lacks. */
+  served = 0;
   readonly kinds = new Set<UsedKind>();
   /** Of all its objects, whether we use them or not. */
   readonly namespaces = new Set<string>();
+}
+
+export interface ListedFile {
+  readonly listings: readonly Listing[];
+  readonly place: Place | undefined;
 }
 
 /** The namespaces that are whole, or "all". */
@@ -27,7 +34,7 @@ function extentOf({ namespaces }: Listing): Extent {
 
 /** `cluster-info dump` prints the same typed lists for each namespace in turn, and an empty one names none. */
 function extentOfStream(listings: readonly Listing[], podLists: number): Extent {
-  const seen = new Set(listings.flatMap(({ namespaces }) => [...namespaces]));
+  const seen = new Set(listings.flatMap(({ itemKind, namespaces }) => (itemKind ? [...namespaces] : [])));
   const quiet = podLists - seen.size + QUIET_NAMESPACES.filter((name) => seen.has(name)).length;
   return quiet >= QUIET_NAMESPACES.length && podLists >= QUIET_NAMESPACES.length + 2 ? 'all' : seen;
 }
@@ -44,7 +51,13 @@ export class Coverage {
   /** Kinds with an empty typed list that does not say of which namespace it is. */
   readonly #empty = new Set<UsedKind>();
 
-  addFile(listings: readonly Listing[], place: Place | undefined): void {
+  /** Manifests by themselves are all that there is. Beside a cluster's objects they only add to them. */
+  constructor(files: readonly ListedFile[], hasServedObjects: boolean) {
+    const counts = ({ size, served }: Listing): boolean => !hasServedObjects || served > 0 || size === 0;
+    for (const { listings, place } of files) this.#addFile(listings.filter(counts), place);
+  }
+
+  #addFile(listings: readonly Listing[], place: Place | undefined): void {
     if (place?.layout === 'must-gather') {
       // It saves the namespaces that it visits, and every object of the other kinds that have no namespace.
       if (place.kind && place.kind !== 'Namespace') this.#add(place.kind, new Set([place.namespace ?? '']));
@@ -55,7 +68,7 @@ export class Coverage {
     for (const listing of listings.filter(({ isPage }) => !isPage)) {
       this.hasUnfilteredPods ||= isOfWholeCluster(listing);
       for (const kind of listing.kinds) {
-        if (podLists > 1) this.#add(kind, stream);
+        if (podLists > 1 && listing.itemKind) this.#add(kind, stream);
         if (listing.size > 0) this.#add(kind, extentOf(listing));
         else if (place?.namespace && listings.length === 1) this.#add(kind, new Set([place.namespace]));
         else if (podLists <= 1) this.#empty.add(kind);

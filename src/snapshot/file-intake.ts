@@ -107,8 +107,11 @@ export class FileIntake implements DocumentSink {
 
   #isSnapshot(list: Fields, { size }: Listing, line: number): boolean {
     if (list[INVENTORY_KEY] === undefined) return false;
-    const { data } = inventorySchema.safeParse(list[INVENTORY_KEY]);
-    if (!data) throw new Flaw(line, `the snapshot's "${INVENTORY_KEY}" field is damaged, or from a newer version`);
+    const { data, error } = inventorySchema.safeParse(list[INVENTORY_KEY]);
+    if (!data) {
+      const field = [INVENTORY_KEY, ...(error.issues[0]?.path ?? [])].join('.');
+      throw new Flaw(line, `the snapshot's field ${field} is damaged, or from a newer version`);
+    }
     this.#contents.witness({ at: Date.parse(data.takenAt), sign: 'snapshot' });
     this.snapshots.push({ ...data, intact: data.objects === size });
     return data.objects === size;
@@ -133,7 +136,8 @@ export class FileIntake implements DocumentSink {
       this.#contents.add(used, object, line);
       listing.kinds.add(used);
     }
-    const { namespace } = metadataOf(object);
+    const { namespace, resourceVersion } = metadataOf(object);
+    if (resourceVersion) listing.served++;
     if (typeof namespace === 'string') listing.namespaces.add(namespace);
     listing.size++;
     if (used === 'Node' && isFields(object.status) && object.status.conditions) this.#nodesHaveConditions = true;

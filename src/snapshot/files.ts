@@ -9,7 +9,7 @@ import { InputError, messageOf } from '../text/input-error.ts';
 import { counted } from '../text/words.ts';
 import { Flaw } from './flaw.ts';
 import { isWorthReading } from './layout.ts';
-import { LIMITS, MIB, pastLimit } from './limits.ts';
+import { DumpTooLarge, LIMITS, MIB } from './limits.ts';
 
 type Bytes = AsyncIterable<Buffer>;
 
@@ -149,14 +149,14 @@ export class FileWalker {
       if (origin === 'stored') this.#stored += chunk.length;
       else this.#inflated += chunk.length;
       if (this.#inflated > Math.max(LIMITS.compressionFloor, this.#stored * LIMITS.compressionRatio))
-        throw pastLimit(`it unpacks to over ${LIMITS.compressionRatio} times its size`);
+        throw new DumpTooLarge(`it unpacks to over ${LIMITS.compressionRatio} times its size`);
       if (Math.max(this.#stored, this.#inflated) > LIMITS.bytes)
-        throw pastLimit(`there are over ${LIMITS.bytes / MIB / 1024} GiB to read`);
+        throw new DumpTooLarge(`there are over ${LIMITS.bytes / MIB / 1024} GiB to read`);
       yield chunk;
     }
   }
 
   #countFile(): void {
-    if (++this.#files > LIMITS.files) throw pastLimit(`there are over ${counted(LIMITS.files, 'file')}`);
+    if (++this.#files > LIMITS.files) throw new DumpTooLarge(`there are over ${counted(LIMITS.files, 'file')}`);
   }
 }

@@ -1,6 +1,7 @@
 // What a snapshot says of itself. No other dump can tell "there are none" from "none were saved".
 import * as z from 'zod';
 import { KINDS } from '../cluster/kinds.ts';
+import { asTime } from './shape.ts';
 
 export const INVENTORY_KEY = 'taintwarden';
 
@@ -17,9 +18,9 @@ const gap = z.union([
 const identity = { name: z.string(), namespace: z.string(), uid: z.string() };
 
 export const inventorySchema = z.object({
-  takenAt: z.iso.datetime({ offset: true }),
+  takenAt: z.string().transform(asTime).pipe(z.string()),
   /** If the list holds another number, someone has edited it, and it is no longer known to be whole. */
-  objects: z.number(),
+  objects: z.coerce.number(),
   gaps: z.partialRecord(z.enum(KINDS), gap),
   /** The Machines that nodes name and that could not be saved. */
   machines: z.array(

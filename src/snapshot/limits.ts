@@ -23,8 +23,17 @@ export const LIMITS = {
   compressionFloor: 64 * MIB,
 } as const;
 
-export function pastLimit(what: string, line?: number): InputError {
-  return new Flaw(line, `${what}, which is past the limit for a dump`);
+const PAST_LIMIT = 'which is past the limit for a dump';
+
+/** A limit on the dump as a whole, which skipping one file would not lift. */
+export class DumpTooLarge extends Flaw {
+  constructor(what: string) {
+    super(undefined, `${what}, ${PAST_LIMIT}`);
+  }
+}
+
+export function pastLimit(what: string, line: number): InputError {
+  return new Flaw(line, `${what}, ${PAST_LIMIT}`);
 }
 
 export function checkObjectSize(size: number, line: number): void {

@@ -4,13 +4,14 @@ import { decodeStream } from '../text/decode.ts';
 import { InputError } from '../text/input-error.ts';
 import { listed } from '../text/words.ts';
 import { Contents, type Moment } from './contents.ts';
-import { Coverage } from './coverage.ts';
+import { Coverage, type ListedFile } from './coverage.ts';
 import { FileIntake } from './file-intake.ts';
 import { type DumpFile, FileWalker, located } from './files.ts';
 import { Flaw } from './flaw.ts';
 import { setGaps } from './gaps.ts';
 import type { FoundSnapshot } from './inventory.ts';
 import { placeOf, promisesObjects } from './layout.ts';
+import { DumpTooLarge } from './limits.ts';
 import { HOW_TO_SAVE } from './save-command.ts';
 import { Scanner } from './scanner.ts';
 
@@ -33,12 +34,12 @@ export interface DumpOptions {
 }
 
 /** How the files that kubectl writes begin. One that begins so and then fails is damaged, not foreign. */
-const OBJECT_START = /^\s*(?:(?:#.*|---)\n\s*)*[[{\s-]*"?(?:apiVersion|kind|items)"?:/;
+const OBJECT_START = /^\s*(?:(?:#.*|---)\n\s*)*[[{\s-]*"?(?:apiVersion|kind)"?:/;
 const OPENING = 1000;
 
 class DumpReader {
   readonly contents: Contents;
-  readonly coverage = new Coverage();
+  readonly files: ListedFile[] = [];
   readonly snapshots: FoundSnapshot[] = [];
   readonly skipped: string[] = [];
   readonly editedSnapshots: string[] = [];
@@ -69,13 +70,13 @@ class DumpReader {
         throw new Flaw(undefined, `${opening.trim() ? 'it holds no YAML or JSON' : 'it is empty'}. ${HOW_TO_SAVE}`);
     } catch (error) {
       const isOurs = promisesObjects(path) || OBJECT_START.test(opening) || this.contents.objects > objectsBefore;
-      if (named || isOurs || !(error instanceof Flaw)) throw located(name, error);
+      if (named || isOurs || !(error instanceof Flaw) || error instanceof DumpTooLarge) throw located(name, error);
       this.skipped.push(name);
       this.firstRefusal ??= located(name, error);
       return;
     }
-    const place = placeOf(path);
-    this.coverage.addFile(intake.listings, named && place?.layout === 'cluster-info' ? undefined : place);
+    // A file that was picked out of a layout says nothing of its neighbours.
+    this.files.push({ listings: intake.listings, place: named ? undefined : placeOf(path) });
     this.snapshots.push(...intake.snapshots);
     if (intake.snapshots.some(({ intact }) => !intact)) this.editedSnapshots.push(name);
   }
@@ -87,12 +88,12 @@ export async function readDump(paths: readonly string[], options: DumpOptions): 
   const walker = new FileWalker((file) => reader.read(file));
   for (const path of new Set(paths)) await walker.walk(path, options.stdin);
 
-  const { contents, coverage, snapshots, skipped, editedSnapshots, firstRefusal } = reader;
+  const { contents, files, snapshots, skipped, editedSnapshots, firstRefusal } = reader;
   if (contents.objects === 0 && snapshots.length === 0) {
     const names = listed(paths.map((path) => (path === '-' ? 'standard input' : path)));
     throw firstRefusal ?? new InputError(`${names}: there are no nodes or pods in it. ${HOW_TO_SAVE}`);
   }
-  setGaps(contents.store, coverage, snapshots, options.policy);
+  setGaps(contents.store, new Coverage(files, contents.hasServedObjects), snapshots, options.policy);
   const hasIntactSnapshot = snapshots.some(({ intact }) => intact);
   return { store: contents.store, newest: contents.newest, skipped, editedSnapshots, hasIntactSnapshot };
 }

@@ -11,6 +11,7 @@ import { YamlParser } from './yaml-parser.ts';
 const JSON_START = /[ \t\ufeff]*(?=\{\s*["}]|\[\s*(?:\{\s*"|\]))/y;
 const LOOKAHEAD = 1024;
 const DOCUMENT_MARK = /^(?:---|\.\.\.)(?:\s+|$)|^%YAML.*/;
+const COMMENT = /^\s*(#|\/\/)/;
 const LOGS_START = '==== START logs for ';
 const FOR_PEOPLE = [
   { first: /^\s*Name:\s{2,}\S/, what: 'the output of `kubectl describe`, which leaves out fields that are needed' },
@@ -104,7 +105,7 @@ export class Scanner {
       this.#logsEnd = line.replace('START', 'END').slice(-LOOKAHEAD);
     } else if (isTerminalNoise(line.slice(indent))) {
       this.#endYaml();
-    } else if (this.#yaml || line[indent] !== '#') {
+    } else if (this.#yaml || !COMMENT.test(line)) {
       if (this.#yaml?.isRestartedBy(line)) this.#endYaml();
       this.#yaml ??= this.#beginYaml(line);
       this.#yaml.add(line, indent, this.#line);

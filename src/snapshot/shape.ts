@@ -53,7 +53,7 @@ function asQuantity(written: string): string | undefined {
 const TIME = /^(\d{4}-\d\d-\d\d)[Tt ](\d\d:\d\d:\d\d(?:\.\d+)?) ?([Zz]|[+-]\d\d:?\d\d)?$/;
 
 /** YAML libraries write times with a space, and with no zone for UTC. */
-function asTime(written: string): string | undefined {
+export function asTime(written: string): string | undefined {
   const [, day, clock, zone = 'Z'] = TIME.exec(written) ?? [];
   const rfc3339 = `${day}T${clock}${zone}`;
   if (day === undefined || Number.isNaN(Date.parse(rfc3339))) return undefined;

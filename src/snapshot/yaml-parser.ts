@@ -1,4 +1,5 @@
 import { FAILSAFE_SCHEMA, type LoadOptions, load, type State, Type, YAMLException } from 'js-yaml';
+import { noBreakSpaceHint } from '../text/decode.ts';
 import { counted } from '../text/words.ts';
 import { Flaw } from './flaw.ts';
 import { LIMITS, pastLimit, tooDeep } from './limits.ts';
@@ -34,10 +35,8 @@ function flawOf({ reason, mark }: YAMLException, firstLine: number, text: string
     /(?<=alias|tag|handle|characters|malformed)[ :]+["!].*|(?<=characters|malformed):.*/s,
     '',
   );
-  return new Flaw(
-    line,
-    `not valid YAML: ${cause}${reason.includes('unexpected end') ? '; is the file cut short?' : ''}`,
-  );
+  const hint = reason.includes('unexpected end') ? '; is the file cut short?' : noBreakSpaceHint(text);
+  return new Flaw(line, `not valid YAML: ${cause}${hint}`);
 }
 
 /** Parses the pieces of one file. An alias may point at an anchor in an earlier piece of its document. */

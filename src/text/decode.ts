@@ -30,3 +30,10 @@ export async function* decodeStream(chunks: AsyncIterable<Uint8Array>): AsyncGen
   }
   yield withUnixLineEnds(held + (decoder?.decode() ?? ''));
 }
+
+/** Ends a syntax error's message. A web page or a chat puts these in, and nobody can see them. */
+export function noBreakSpaceHint(text: string): string {
+  return text.includes('\u00a0')
+    ? '; the text holds no-break spaces (U+00A0), which YAML does not take for spaces'
+    : '';
+}

@@ -56,6 +56,7 @@ const FORMS = {
   'joined files, each with a byte order mark': `\ufeff${asYaml(list(nodes))}\ufeff${asYaml(list(pods))}`,
   "PowerShell's output": Buffer.from(`\ufeff${yaml.replaceAll('\n', '\r\n')}`, 'utf16le'),
   comments: `# saved at night\n${yaml.replace(/^- /gm, '# next\n\n- ').replace('items:', 'items: # all')}# end`,
+  'comments above JSON': `// saved at night\n# by hand\n${json}`,
   'YAML between prompts': `ops@host:~$ kubectl get no,po -o yaml\nWarning: old\n${yaml}ops@host:~$ `,
   'JSON between prompts': `[root@host ~]# oc get no,po -o json\n${json}[root@host ~]# `,
   'an indented block from a ticket': `\`\`\`yaml\n${yaml.replace(/^(?=.)/gm, '    ')}\`\`\`\n`,

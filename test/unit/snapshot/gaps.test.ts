@@ -29,6 +29,13 @@ describe('a kind', () => {
     expect(await gapOf('Node', node('a'))).toMatchObject({ type: 'partial' });
   });
 
+  test('is not made whole by manifests that are read beside a cluster', async () => {
+    const manifests = ['a', 'b'].map((namespace) => ({ kind: CLAIM, metadata: { name: 'data', namespace }, spec: {} }));
+    const served = list([node('a', { metadata: { resourceVersion: '7' } })]);
+    expect(await gapOf(CLAIM, list(manifests))).toBeUndefined();
+    expect(await gapOf(CLAIM, served, list(manifests))).toMatchObject({ type: 'partial', namespaces: [] });
+  });
+
   test('is shown to have no objects by a typed empty list, and not by an empty List', async () => {
     expect(await gapOf(CLAIM, list(cluster), typedList(CLAIM, []))).toBeUndefined();
     expect(await gapOf(CLAIM, list(cluster), list([]))).toMatchObject({ type: 'not-saved' });
@@ -102,6 +109,12 @@ describe('a snapshot', () => {
     expect(KINDS.flatMap((kind) => store.gap(kind) ?? [])).toEqual([denied]);
     expect(store.get('Machine', 'a', 'api').state).toBe('not-served');
     expect(newest).toEqual({ at: Date.parse(taintwarden.takenAt), sign: 'snapshot' });
+  });
+
+  test('is read after a YAML library has respelled its inventory', async () => {
+    const respelled = { ...taintwarden, takenAt: '2026-02-27 08:30:00', objects: '2' };
+    const dump = await read({ ...snapshot, taintwarden: respelled });
+    expect(dump).toMatchObject({ hasIntactSnapshot: true, newest: { at: Date.parse(taintwarden.takenAt) } });
   });
 
   test('loses a gap that another file fills', async () => {

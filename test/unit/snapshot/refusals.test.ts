@@ -72,6 +72,7 @@ test.each([
   ],
   ['a bad time', `${NODE}  deletionTimestamp: yesterday\n`, /metadata\.deletionTimestamp should be a time/],
   ['a taint with no effect', `${NODE}spec: {taints: [{key: k}]}`, /spec\.taints\[0\]\.effect is missing/],
+  ['a no-break space', 'kind:\u00a0Node\nmetadata: {}\n', /:2: not valid YAML: .*no-break spaces/],
   ['a repeated key', `${NODE}  name: b\n`, /:4: not valid YAML: duplicated/],
   ['a fault in a later item', 'items:\n- kind: Secret\n- kind: Node\n  a: b: c\nkind: List\n', /:4: not valid YAML/],
   ['a fault after JSON items', '{"items": [\n{"kind": "Secret"}\n],\n"kind" "List"}', /:4: not valid JSON/],
@@ -101,6 +102,11 @@ describe('in a folder', () => {
     ['more.yaml', asYaml(list(objects)).slice(0, 40)],
   ])('a damaged %s fails the read', async (name, content) => {
     expect(await refusal(readPaths(folderOf({ ...good, [name]: content })))).toContain(name);
+  });
+
+  test('a file that unpacks past the limit is not skipped as foreign', async () => {
+    const bomb = gzipSync(`==== START logs for x\n${'x'.repeat(70 * 2 ** 20)}`);
+    expect(await refusal(readPaths(folderOf({ ...good, 'z.txt.gz': bomb })))).toContain('times its size');
   });
 
   test('describe output is answered when there is nothing else', async () => {
