@@ -79,6 +79,8 @@ export type NodeBlocker =
       readonly limit: number;
       readonly used: number;
       readonly requested: number;
+      /** Set when the pod would be within the limit once this nominated pod, whose disk it shares, is there. */
+      readonly awaited?: Pod;
     }
   /** Here and in VolumeZone, `volume` is the PersistentVolume. */
   | {

@@ -9,6 +9,8 @@ import type { NodeBlocker } from './blocker.ts';
 import { claimNameOf } from './claims.ts';
 import { type Filter, NONE, type Subject } from './subject.ts';
 
+type Excess = Extract<NodeBlocker, { code: 'VolumeLimit' }>;
+
 function attachableOf(view: ClusterView, pod: Identity, source: V1Volume): Attachable | undefined {
   const claimName = claimNameOf(pod.name, source);
   if (claimName === undefined) return inTreeDisk(source);
@@ -49,7 +51,7 @@ export function volumeLimitFilter({ pod, spec, view, nominatedOn, mayLack }: Sub
   const drivers = [...new Set(wanted.map(({ driver }) => driver))];
   const attachments = attachmentsByNode(view);
 
-  const excess = (driver: string, limit: number, node: Node, pods: readonly Pod[]): NodeBlocker | undefined => {
+  const excess = (driver: string, limit: number, node: Node, pods: readonly Pod[]): Excess | undefined => {
     const attached = attachments.get(node.name) ?? NONE;
     // Most nodes are far from any limit, and counting their volumes is much cheaper than looking each one up.
     const atMost = pods.reduce((sum, { footprint }) => sum + footprint.volumes.length, wanted.length + attached.length);
@@ -63,16 +65,22 @@ export function volumeLimitFilter({ pod, spec, view, nominatedOn, mayLack }: Sub
       : undefined;
   };
 
+  const sharesDisk = (other: Pod): boolean =>
+    other.footprint.volumes.some((source) =>
+      wanted.some(({ handle }) => handle === attachableOf(view, other, source)?.handle),
+    );
+
   return (node, { withVolumes }) => {
     const limits = view.get('CSINode', node.name)?.limits;
     const nominated = nominatedOn(node);
     return drivers.flatMap((driver) => {
       const limit = limits?.[driver];
       if (limit === undefined) return NONE;
-      // A nominated pod may never come, so the pod must also fit without the disks that it would share with one.
-      const withNominated =
-        nominated.length > 0 ? excess(driver, limit, node, [...withVolumes, ...nominated]) : undefined;
-      return withNominated ?? excess(driver, limit, node, withVolumes) ?? NONE;
+      const now = excess(driver, limit, node, withVolumes);
+      if (nominated.length === 0) return now ?? NONE;
+      // A nominated pod may never come, so the pod must fit both with it and without.
+      const later = excess(driver, limit, node, [...withVolumes, ...nominated]);
+      return later ?? (now ? { ...now, awaited: nominated.find(sharesDisk) } : NONE);
     });
   };
 }

@@ -42,7 +42,7 @@ describe("a node's limit of volumes", () => {
   it('must hold both with and without a nominated pod', () => {
     expect(judge(mounting('new'), [...limitedTo(1), nominee('a', mounting('old'))]).on.a).toMatchObject([{ used: 1 }]);
     expect(judge(mounting('new'), [...limitedTo(1), holder, nominee('a', mounting('new'))]).on.a).toMatchObject([
-      { used: 1, requested: 1 },
+      { used: 1, requested: 1, awaited: { name: 'nominee' } },
     ]);
   });
 });
