@@ -2,7 +2,7 @@
 import type { Node } from '../cluster/node.ts';
 import type { UnscheduledPod } from '../cluster/pod.ts';
 import type { ClusterView } from '../cluster/view.ts';
-import { HARD_TAINT } from '../cluster/well-known.ts';
+import { CORDON_TAINT, HARD_TAINT } from '../cluster/well-known.ts';
 import { type NodeFit, prepareFit } from '../scheduling/fit.ts';
 import { nodeAffinityFilter } from '../scheduling/node-affinity.ts';
 import { repels } from '../scheduling/tolerations.ts';
@@ -47,7 +47,9 @@ export function blockedPods(view: ClusterView, nodes: Iterable<Node>): BlockedPo
     if (!prepared || prepared.blockers.length > 0) continue;
     for (const node of candidates) {
       const miss = { node, blockers: prepared.blockersOn(node) };
-      for (const key of new Set(node.taints.map((taint) => taint.key))) {
+      const keys = new Set(node.taints.map((taint) => taint.key));
+      if (keys.has(HARD_TAINT)) keys.delete(CORDON_TAINT);
+      for (const key of keys) {
         if (!fitsButFor(key, pod, miss, view)) continue;
         const byKey = blocked.get(node.name) ?? new Map<string, readonly UnscheduledPod[]>();
         blocked.set(node.name, byKey.set(key, (byKey.get(key) ?? []).concat(pods)));

@@ -41,6 +41,8 @@ export type Finding =
   /** We see no obstacle, or too few nodes. `reason` is the scheduler's, if it gives one that we do not see. */
   | { readonly type: 'unseen'; readonly message: DecodedMessage | undefined; readonly reason: Reason | undefined };
 
+const POOL_REASONS: readonly Reason['code'][] = ['NodeAffinity', 'NodeName', 'UntoleratedTaint', 'NodeUnschedulable'];
+
 function isSome(misses: readonly NodeFit[]): misses is Candidates {
   return misses.length > 0;
 }
@@ -107,14 +109,15 @@ function isUnattended(pod: UnscheduledPod, schedulerName: string, context: Diagn
   return context.live && !refusal && context.now - (createdAt ?? context.now) > context.policy.pods.pendingFor;
 }
 
-/** The reason under which the scheduler counts the most nodes that we do not. */
+/** Of the reasons that count nodes which we do not, the commonest on the nodes that the pod is meant for. */
 function unseenReason({ reasons }: DecodedMessage, { nodes }: Fit): Reason | undefined {
+  const isOfPool = ({ code }: Reason): number => Number(POOL_REASONS.includes(code));
   const surplusOf = ({ code, count }: Reason): number =>
     (count ?? nodes.length + 1) - nodes.filter(({ blockers }) => blockers.some((one) => one.code === code)).length;
   return reasons
     .map((reason) => ({ reason, surplus: surplusOf(reason) }))
     .filter(({ surplus }) => surplus > 0)
-    .sort((a, b) => b.surplus - a.surplus)[0]?.reason;
+    .sort((a, b) => isOfPool(a.reason) - isOfPool(b.reason) || b.surplus - a.surplus)[0]?.reason;
 }
 
 export function findingOf(

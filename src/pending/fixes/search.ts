@@ -7,10 +7,9 @@ import type { NodeBlocker } from '../../scheduling/blocker.ts';
 import { DEFAULT_SCHEDULER, type NodeFit } from '../../scheduling/fit.ts';
 import type { NodeFinding } from '../finding.ts';
 import { blockersOf, obstaclesOn, signatureOf, tiesToPlace } from '../misses.ts';
-import { valueOn } from '../requirements.ts';
 import { isCordon, roleOf } from '../taint-roles.ts';
 import { addNode } from './new-node.ts';
-import { optionsFor } from './options.ts';
+import { likelyMeant, optionsFor } from './options.ts';
 import { type Facts, type Fix, isAdvice, type Remedy } from './remedy.ts';
 import { makeRoom } from './resources.ts';
 import { wouldFit } from './trial.ts';
@@ -19,6 +18,8 @@ const MOST_FIXES = 3;
 /** Each trial prepares a fit, which for some pods looks at every pod in the cluster. */
 const MOST_TRIALS = 4;
 const NODES_CONSIDERED = 50;
+/** More than the edit distance between any two label values. */
+const UNLIKE = 64;
 
 /** A pod must not be steered to a node that may be about to go. */
 function isStaying({ context }: Facts, node: Node): boolean {
@@ -31,13 +32,10 @@ function isStaying({ context }: Facts, node: Node): boolean {
 /** Where no label matches, the node whose values are spelt most like the wanted ones. */
 function bySpelling(finding: NodeFinding & { type: 'no-match' }): NodeFit[] {
   const [nearest] = finding.candidates;
-  const distances = new Map<string, number>();
   const spellingOf = ({ node }: NodeFit): number =>
     finding.unmet.reduce((sum, requirement) => {
-      const [wanted = '', actual = ''] = [requirement.values[0], valueOn(node, requirement)];
-      const key = `${wanted} ${actual}`;
-      if (!distances.has(key)) distances.set(key, actual === '' ? 100 : distance(wanted, actual));
-      return sum + (distances.get(key) ?? 0);
+      const meant = likelyMeant(node, requirement);
+      return sum + (meant ? distance(requirement.values[0] ?? '', meant.values[0] ?? '') : UNLIKE);
     }, 0);
   const peers = finding.candidates.filter(({ blockers }) => blockers.length === nearest.blockers.length);
   return peers
