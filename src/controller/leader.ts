@@ -10,24 +10,29 @@ import type { Findings, StuckWorkload, TaintFinding } from './findings.ts';
 import type { NodeCounters } from './nodes/counters.ts';
 import type { Ledger } from './nodes/ledger.ts';
 import { NodeReconciler } from './nodes/reconciler.ts';
+import { PodReconciler } from './pods/reconciler.ts';
 
 /** All that runs only while this replica leads. It is made anew for each tenure, so nothing stale carries over. */
 export class Leader implements Findings {
   readonly #context: LeaderContext;
   readonly #nodes: NodeReconciler;
+  readonly #pods: PodReconciler;
 
   constructor(context: LeaderContext, ledger: Ledger, counters: NodeCounters) {
     this.#context = context;
-    this.#nodes = new NodeReconciler(context, ledger, counters);
+    this.#nodes = new NodeReconciler(context, ledger, counters, () => this.#pods.clusterChanged());
+    this.#pods = new PodReconciler(context, ({ name }) => this.#nodes.board.judgementsOf(name));
     this.policyRead(false);
   }
 
   observe(change: Change): void {
     this.#nodes.observe(change);
+    this.#pods.observe(change);
   }
 
   healthChanged(): void {
     this.#nodes.reviewAll();
+    this.#pods.reviewAll();
   }
 
   policyRead(changed: boolean): void {
@@ -35,10 +40,11 @@ export class Leader implements Findings {
     if (policies.occurrence) recorder.record(policies.occurrence);
     if (!changed) return;
     this.#nodes.policyChanged();
+    this.#pods.policyChanged();
   }
 
   async stop(): Promise<void> {
-    await this.#nodes.stop();
+    await Promise.all([this.#nodes.stop(), this.#pods.stop()]);
     await this.#context.recorder.stop(2 * SECOND);
   }
 
@@ -64,6 +70,6 @@ export class Leader implements Findings {
   }
 
   stuckWorkloads(): readonly StuckWorkload[] {
-    return [];
+    return this.#pods.stuckWorkloads();
   }
 }

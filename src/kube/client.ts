@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
 import { buffer } from 'node:stream/consumers';
@@ -159,6 +160,8 @@ export class KubeClient {
       this.#connection.credentials().then(resolve, reject);
     });
     signal?.throwIfAborted();
+    // One signal stops many calls at once, which is not the leak that Node would warn of.
+    if (signal) setMaxListeners(0, signal);
     const search = new URLSearchParams(
       Object.entries(query).flatMap(([name, value]): [string, string][] =>
         value === undefined ? [] : [[name, String(value)]],

@@ -59,3 +59,14 @@ export function autoscalerEvent({ kind, metadata }, { reason = 'ScaleDown', mess
     lastTimestamp: iso(time),
   };
 }
+
+/** The autoscaler's status ConfigMap, in the YAML of 1.30 and later. */
+export function autoscalerStatus(scaleDown, time) {
+  const status = `clusterWide:\n  scaleDown:\n    status: ${scaleDown}\n    lastProbeTime: "${iso(time)}"\n`;
+  return {
+    apiVersion: 'v1',
+    kind: 'ConfigMap',
+    metadata: { name: 'cluster-autoscaler-status', namespace: 'kube-system' },
+    data: { status },
+  };
+}

@@ -8,10 +8,9 @@ import { readMachine } from '../../live/machines.ts';
 import { collectionPath, relevantObjects, UNFINISHED_PODS } from '../../live/resources.ts';
 import type { LeaderContext } from '../context.ts';
 
-async function readPods(fresh: ClusterStore, node: Node, { client, watches, tenure }: LeaderContext): Promise<void> {
+async function readPods(fresh: ClusterStore, node: Node, { client, tenure }: LeaderContext): Promise<void> {
   // From the API server's cache, which is indexed by node. A read from etcd would scan every pod in the cluster.
-  const resourceVersion = watches.resourceVersion('Pod') ?? '0';
-  const query = { fieldSelector: `spec.nodeName=${node.name},${UNFINISHED_PODS}`, resourceVersion };
+  const query = { fieldSelector: `spec.nodeName=${node.name},${UNFINISHED_PODS}`, resourceVersion: '0' };
   const { items } = await client.get<{ items: ApiObject[] | null }>(collectionPath('Pod'), {
     query,
     signal: tenure.signal,

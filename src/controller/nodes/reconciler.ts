@@ -36,11 +36,17 @@ export class NodeReconciler {
   readonly #mourned = new Set<string>();
   #statusOutline: boolean | undefined;
 
-  constructor(context: LeaderContext, ledger: Ledger, counters: NodeCounters) {
+  /** `onJudged` is told whenever a verdict may have changed, which time alone can do. */
+  constructor(context: LeaderContext, ledger: Ledger, counters: NodeCounters, onJudged: () => void) {
     const { clock, logger } = context;
     this.#context = context;
     const observer = context.queueObserver('nodes');
-    this.#queue = new WorkQueue((name) => this.#reconcile(name), { concurrency: WORKERS, clock, logger, observer });
+    this.#queue = new WorkQueue((name) => this.#reconcile(name).finally(onJudged), {
+      concurrency: WORKERS,
+      clock,
+      logger,
+      observer,
+    });
     this.#confirmations = new Confirmations(context);
     this.#machines = new MachineReader(context);
     this.board = new Board(context, ledger, {

@@ -1,0 +1,24 @@
+import type { UnscheduledPod } from '../../cluster/pod.ts';
+import type { PodNote } from '../../pending/pod-note.ts';
+import type { StuckWorkload } from '../findings.ts';
+
+interface Diagnosed {
+  readonly note: PodNote;
+  readonly pods: readonly UnscheduledPod[];
+}
+
+/** One entry for each workload and cause, the longest stuck first. */
+export function stuckWorkloads(groups: readonly Diagnosed[]): StuckWorkload[] {
+  const workloads = new Map<string, StuckWorkload>();
+  for (const { note, pods } of groups) {
+    const { cause, summary, fix } = note;
+    for (const { namespace, name: podName, unscheduled } of pods) {
+      const { kind, name } = note.workload ?? { kind: 'Pod', name: podName };
+      const key = `${namespace}/${kind}/${name}/${cause}`;
+      const known = workloads.get(key);
+      const since = Math.min(unscheduled.createdAt ?? 0, known?.since ?? Number.POSITIVE_INFINITY);
+      workloads.set(key, { namespace, kind, name, cause, summary, fix, pods: (known?.pods ?? 0) + 1, since });
+    }
+  }
+  return [...workloads.values()].sort((left, right) => left.since - right.since || (left.name < right.name ? -1 : 1));
+}

@@ -1,0 +1,116 @@
+import PQueue from 'p-queue';
+import { qualifiedName } from '../../cluster/identity.ts';
+import type { Pod } from '../../cluster/pod.ts';
+import { DIAGNOSIS } from '../../cluster/well-known.ts';
+import { hasStatus } from '../../kube/api-error.ts';
+import { WorkQueue } from '../../kube/work-queue.ts';
+import { objectPath } from '../../live/resources.ts';
+import type { PodNote } from '../../pending/pod-note.ts';
+import { SECOND } from '../../text/time.ts';
+import type { LeaderContext } from '../context.ts';
+
+/** A stuck pod's note, `not-stuck`, or undefined while that is yet to be worked out. */
+export type NoteFor = (pod: Pod) => PodNote | 'not-stuck' | undefined;
+
+// The API server is already busy when pods are Pending by the thousand.
+const PODS_PER_SECOND = 25;
+
+function annotationFor({ cause, summary, fix, substance }: PodNote): string {
+  return JSON.stringify({ cause, summary, fix, substance });
+}
+
+/** Brings each pod's Event and annotation in line with its diagnosis, at a bounded rate. */
+export class PodWriter {
+  readonly #context: LeaderContext;
+  readonly #noteFor: NoteFor;
+  readonly #queue: WorkQueue;
+  readonly #throttle = new PQueue({ interval: SECOND, intervalCap: PODS_PER_SECOND });
+  /** By UID: the substance of the last Event. */
+  readonly #announced = new Map<string, string>();
+  #warnedOfRights = false;
+
+  constructor(context: LeaderContext, noteFor: NoteFor) {
+    const { clock, logger } = context;
+    this.#context = context;
+    this.#noteFor = noteFor;
+    const observer = context.queueObserver('pod-writes');
+    this.#queue = new WorkQueue((key) => this.#throttle.add(() => this.#write(key)), {
+      concurrency: 2,
+      clock,
+      logger,
+      observer,
+    });
+  }
+
+  review(pod: Pod): void {
+    if (this.#unannounced(pod) || this.#annotationChange(pod) !== undefined) this.#queue.add(qualifiedName(pod));
+  }
+
+  forget({ uid }: Pod): void {
+    this.#announced.delete(uid);
+  }
+
+  stop(): Promise<void> {
+    return this.#queue.stop();
+  }
+
+  #unannounced(pod: Pod): PodNote | undefined {
+    const note = this.#noteFor(pod);
+    return typeof note === 'object' && this.#announced.get(pod.uid) !== note.substance ? note : undefined;
+  }
+
+  /** Null clears the annotation, and undefined leaves it as it is. */
+  #annotationChange(pod: Pod): string | null | undefined {
+    const { dryRun, pods } = this.#context.policies.policy;
+    const note = this.#noteFor(pod);
+    if (dryRun || note === undefined) return undefined;
+    if (note === 'not-stuck' || !pods.actions.includes('annotate'))
+      return pod.hasDiagnosisAnnotation ? null : undefined;
+    return pod.unscheduled?.diagnosisAnnotation?.includes(`"${note.substance}"`) ? undefined : annotationFor(note);
+  }
+
+  async #write(key: string): Promise<void> {
+    const [namespace = '', name = ''] = key.split('/');
+    const pod = this.#context.store.get('Pod', name, namespace);
+    if (!pod) return;
+    const note = this.#unannounced(pod);
+    if (note) {
+      // First, so that a pod that goes during the write is forgotten for good.
+      this.#announced.set(pod.uid, note.substance);
+      await this.#announce(pod, note).catch((error: unknown) => {
+        this.forget(pod);
+        throw error;
+      });
+    }
+    const annotation = this.#annotationChange(pod);
+    if (annotation !== undefined) await this.#annotate(pod, annotation);
+  }
+
+  #announce({ name, namespace, uid }: Pod, { summary, fix }: PodNote): Promise<void> {
+    const message = fix ? `${summary} Fix: ${fix}` : summary;
+    return this.#context.recorder.write({
+      about: { kind: 'Pod', name, namespace, uid },
+      type: 'Warning',
+      reason: 'StuckPending',
+      message,
+    });
+  }
+
+  async #annotate({ name, namespace, uid }: Pod, annotation: string | null): Promise<void> {
+    const { client, tenure, logger } = this.#context;
+    // With the UID in it, the patch is refused by a new pod of the same name.
+    const patch = { metadata: { uid, annotations: { [DIAGNOSIS]: annotation } } };
+    tenure.assertHeld();
+    try {
+      await client.mergePatch(objectPath('Pod', name, namespace), patch, { signal: tenure.signal });
+    } catch (error) {
+      if (!hasStatus(error, 403, 404, 409, 422)) throw error;
+      if (error.status !== 403 || this.#warnedOfRights) return;
+      this.#warnedOfRights = true;
+      logger.warn(
+        { error: error.message },
+        'cannot annotate pods; grant the right to patch them, or take annotate out of pods.actions',
+      );
+    }
+  }
+}
