@@ -22,9 +22,10 @@ export interface AlertmanagerOptions extends CredentialFiles {
   readonly onResult?: (result: 'success' | 'error', alertmanager: string) => void;
 }
 
-/** Replaced, never changed, so that a sender sees by identity what it has yet to send. */
+/** Replaced when its alert starts or ends, so that a sender sees by identity what it has yet to send. */
 interface Entry {
-  readonly alert: Alert;
+  /** New wording waits for the next refresh: it holds ages, which change every second. */
+  alert: Alert;
   readonly startedAt: number;
   readonly resolvedAt?: number;
 }
@@ -38,8 +39,8 @@ const REFRESH_EVERY = 30 * SECOND;
 const LIFETIME = 5 * MINUTE;
 const BATCH_SIZE = 64;
 
-function canonical(pairs: Alert['labels']): string {
-  return JSON.stringify(pairs, Object.keys(pairs).sort());
+function keyOf({ labels }: Alert): string {
+  return JSON.stringify(labels, Object.keys(labels).sort());
 }
 
 function postable({ alert, startedAt, resolvedAt }: Entry, now: number): object {
@@ -53,11 +54,11 @@ function postable({ alert, startedAt, resolvedAt }: Entry, now: number): object 
 }
 
 function record(ledger: Ledger, alerts: readonly Alert[], now: number): void {
-  const firing = new Map(alerts.map((alert) => [canonical(alert.labels), alert]));
+  const firing = new Map(alerts.map((alert) => [keyOf(alert), alert]));
   for (const [key, alert] of firing) {
     const known = ledger.get(key);
     if (!known || known.resolvedAt !== undefined) ledger.set(key, { alert, startedAt: now });
-    else if (canonical(known.alert.annotations) !== canonical(alert.annotations)) ledger.set(key, { ...known, alert });
+    else known.alert = alert;
   }
   for (const [key, entry] of ledger) {
     if (firing.has(key)) continue;

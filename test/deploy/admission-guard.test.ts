@@ -6,10 +6,9 @@ import { hardTaint, node, pod, softTaint } from '../support/objects.ts';
 import { CONTROL_PLANE } from '../support/programs.ts';
 import { suite } from '../support/suite.ts';
 import { eventually } from '../support/wait.ts';
+import { NO_SCALE_DOWN as DISABLED, FENCE as MARKER } from '../support/warden.ts';
 import { overlay } from './rendering.ts';
 
-const DISABLED = 'cluster-autoscaler.kubernetes.io/scale-down-disabled';
-const MARKER = 'taintwarden.io/fence';
 const FENCED = { [DISABLED]: 'true', [MARKER]: 'x' };
 const [hard, soft, gpu] = [hardTaint(1e12), softTaint(1e12), { key: 'gpu', effect: 'NoSchedule' }];
 const mirror = { key: 'node.kubernetes.io/unschedulable', effect: 'NoSchedule', timeAdded: '2026-01-01T00:00:00Z' };

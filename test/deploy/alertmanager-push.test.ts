@@ -1,6 +1,4 @@
-import { once } from 'node:events';
-import { readFileSync, writeFileSync } from 'node:fs';
-import { createServer } from 'node:http';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pino } from 'pino';
 import { describe, expect, onTestFinished, test } from 'vitest';
@@ -11,7 +9,7 @@ import { freePort, output, scratchFolder } from '../support/processes.ts';
 import { program } from '../support/programs.ts';
 import { suite } from '../support/suite.ts';
 import { consistently, eventually } from '../support/wait.ts';
-import { startAlertmanager } from './monitoring.ts';
+import { startAlertmanager, startHttpServer } from './monitoring.ts';
 
 const alert = (node, summary = 'orphaned') => ({ labels: { alertname: 'Test', node }, annotations: { summary } });
 const nodesIn = async (alertmanager) => (await alertmanager.alerts()).map(({ labels }) => labels.node).sort();
@@ -52,10 +50,9 @@ async function alertmanagerForTest(options?) {
 
 /** For what Alertmanager cannot be made to do: hang, or check a bearer token as a proxy before it does. */
 async function standIn(handler) {
-  const server = createServer(handler);
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => server.close().closeAllConnections());
-  return `http://127.0.0.1:${server.address().port}`;
+  const { url, stop } = await startHttpServer(handler);
+  onTestFinished(stop);
+  return url;
 }
 
 function fileWith(content) {
@@ -65,18 +62,19 @@ function fileWith(content) {
 }
 
 suite('pushing to Alertmanager', ['prometheus-alertmanager', 'openssl'], () => {
-  test('fires, updates, refreshes and resolves on every instance, and is quiet in between', async () => {
+  test('fires and resolves on every instance at once, and keeps new wording for the refresh', async () => {
     const [first, second] = [await alertmanagerForTest(), await alertmanagerForTest()];
     const pusher = startPusher([first.url, `${second.url}/api/v2/alerts`], [alert('a'), alert('b')]);
     for (const instance of [first, second]) {
       await eventually(async () => expect(await nodesIn(instance)).toEqual(['a', 'b']));
     }
     await eventually(() => pusher.results.length === 2);
+    pusher.firing = [alert('a', 'still orphaned'), alert('b')];
     await consistently(() => expect(pusher.results).toEqual(['success', 'success']), 300);
 
     pusher.firing = [alert('a', 'still orphaned')];
     for (const instance of [first, second]) {
-      await eventually(async () => expect(await instance.alerts()).toMatchObject(pusher.firing));
+      await eventually(async () => expect(await nodesIn(instance)).toEqual(['a']));
     }
 
     const [before] = await first.alerts();
@@ -84,7 +82,7 @@ suite('pushing to Alertmanager', ['prometheus-alertmanager', 'openssl'], () => {
       pusher.skip(30_000);
       return (await first.alerts())[0].endsAt > before.endsAt;
     });
-    expect((await first.alerts())[0].startsAt).toBe(before.startsAt);
+    expect(await first.alerts()).toMatchObject([{ ...pusher.firing[0], startsAt: before.startsAt }]);
 
     pusher.firing = [alert('a'), alert('b')];
     await eventually(async () => expect(await nodesIn(first)).toEqual(['a', 'b']));
@@ -166,7 +164,7 @@ suite('pushing to Alertmanager', ['prometheus-alertmanager', 'openssl'], () => {
     const tokenFile = fileWith('old\n');
     const pusher = startPusher([`${url}/alertmanager/`], [alert('a')], { tokenFile });
     await eventually(() => expect(pusher.logs.join()).toContain('HTTP 401'));
-    writeFileSync(tokenFile, readFileSync(tokenFile, 'utf8').replace('old', 'new'));
+    writeFileSync(tokenFile, 'new\n');
     await eventually(() => pusher.results.includes('success'));
     expect([...paths]).toEqual(['/alertmanager/api/v2/alerts']);
   });

@@ -9,8 +9,9 @@ import { freePort, output, scratchFolder } from '../support/processes.ts';
 import { CONTROL_PLANE, findProgram, install, program } from '../support/programs.ts';
 import { suite } from '../support/suite.ts';
 import { eventually } from '../support/wait.ts';
+import { install as installBase, policyWith } from '../support/warden.ts';
 import { IMAGE, startContainerEngine } from './containers.ts';
-import { expectFreed, plantOrphan, setPolicy, taintRules } from './incident.ts';
+import { expectFreed, plantOrphan } from './incident.ts';
 import { containerOf, inProject, kustomize, ofKind } from './rendering.ts';
 
 const ENGINE = ['buildah', 'podman', 'runc'];
@@ -19,10 +20,9 @@ const ARBITRARY_UID = '1000680000';
 if (ENGINE.every((name) => findProgram(name))) install(imageNodeToolset);
 
 /** What the kubelet mounts into a pod. */
-async function serviceAccountFolder(plane) {
+function serviceAccountFolder({ plane, token }) {
   const folder = scratchFolder();
   chmodSync(folder, 0o755);
-  const token = await plane.serviceAccountToken('taintwarden', 'taintwarden');
   const files = { token, namespace: 'taintwarden', 'ca.crt': readFileSync(plane.caFile) };
   for (const [name, content] of Object.entries(files)) writeFileSync(join(folder, name), content);
   return folder;
@@ -60,13 +60,13 @@ suite('the image', [...ENGINE, 'node', 'kustomize', ...CONTROL_PLANE], () => {
   test('removes an orphan with a read-only root, any UID and in-cluster credentials, and stops cleanly', async () => {
     const plane = await startControlPlane({ scheduler: false });
     onTestFinished(plane.stop);
-    await plane.kubectl(['apply', '-k', inProject('manifests/base')]);
-    await setPolicy(plane.api, { taints: taintRules({ confirmFor: '1s' }) });
-    const orphan = await plantOrphan(plane.api, 'orphan');
+    const warden = await installBase(plane);
+    await warden.setPolicy(policyWith());
+    await plantOrphan(warden, 'orphan');
 
     const { args } = containerOf(ofKind(await kustomize(inProject('manifests/base')), 'Deployment'));
     const address = `127.0.0.1:${await freePort()}`;
-    const credentials = await serviceAccountFolder(plane);
+    const credentials = serviceAccountFolder(warden);
     const definition = new GenericContainer(IMAGE)
       .withCommand([...args.map((arg) => arg.replace('$(POD_NAMESPACE)', 'taintwarden')), `--listen=${address}`])
       .withEnvironment({ KUBERNETES_SERVICE_HOST: '127.0.0.1', KUBERNETES_SERVICE_PORT: String(plane.port) })
@@ -80,7 +80,7 @@ suite('the image', [...ENGINE, 'node', 'kustomize', ...CONTROL_PLANE], () => {
     definition.hostConfig.ReadonlyRootfs = true;
     const container = await definition.start();
 
-    await expectFreed(plane.api, orphan);
+    await expectFreed(warden, 'orphan');
     await eventually(async () => (await fetch(`http://${address}/readyz`)).ok);
 
     await container.stop({ timeout: 30_000, remove: false });

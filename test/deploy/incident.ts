@@ -1,38 +1,20 @@
 import { expect } from 'vitest';
-import { HARD, HOUR, hardTaint, node, pod, runningPod, SOFT, softTaint } from '../support/objects.ts';
-import { stage } from '../support/scenarios.ts';
+import { HOUR, pod, softTaint } from '../support/objects.ts';
 import { eventually } from '../support/wait.ts';
+import { FENCE, NO_SCALE_DOWN, orphan } from '../support/warden.ts';
 
-export const FENCE = ['cluster-autoscaler.kubernetes.io/scale-down-disabled', 'taintwarden.io/fence'];
+export const podFor = (name, nodeName) => pod(name, { nodeSelector: { 'kubernetes.io/hostname': nodeName } });
 
-/** The default rules for the autoscaler's taints, with other settings. */
-export const taintRules = (settings) => [HARD, SOFT].map((key) => ({ key, ...settings }));
-
-/** Replaces the policy that the base installed. */
-export const setPolicy = (api, policy) =>
-  api.patch('/api/v1/namespaces/taintwarden/configmaps/taintwarden-policy', {
-    data: { 'policy.yaml': JSON.stringify(policy) },
-  });
-
-export const podFor = (name, nodeName, options?) =>
-  pod(name, { nodeSelector: { 'kubernetes.io/hostname': nodeName }, ...options });
-
-/** A node whose scale-down died a day ago, with a pod that survived it. Returns the node. */
-export async function plantOrphan(api, name, settings?) {
-  const since = Date.now() - 24 * HOUR;
-  const [orphan] = await stage(api, [
-    node(name, { taints: [hardTaint(since), softTaint(since)], ...settings }),
-    runningPod(`${name}-survivor`, name, { since: since - HOUR }),
-  ]);
-  return orphan;
+export function plantOrphan(warden, name, options?) {
+  return warden.stage(orphan(name, { taints: [softTaint(Date.now() - HOUR)], ...options }));
 }
 
-export async function fenceOn(api, orphan) {
-  const { annotations = {} } = (await api.get(orphan)).metadata;
-  return FENCE.filter((name) => name in annotations);
+export async function fenceOn(warden, name) {
+  const annotations = await warden.annotations(name);
+  return [FENCE, NO_SCALE_DOWN].filter((key) => key in annotations);
 }
 
-export async function expectFreed(api, orphan) {
-  await eventually(async () => expect((await api.get(orphan)).spec).toEqual({}));
-  expect(await fenceOn(api, orphan)).toEqual([]);
+export async function expectFreed(warden, name) {
+  await eventually(async () => expect((await warden.getNode(name)).spec).toEqual({}));
+  expect(await fenceOn(warden, name)).toEqual([]);
 }

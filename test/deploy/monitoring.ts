@@ -20,18 +20,22 @@ async function serve(name, port, flags, readyLine) {
   return server;
 }
 
+export async function startHttpServer(handler) {
+  const server = createServer(handler);
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  return { url: `http://127.0.0.1:${server.address().port}`, stop: () => server.close().closeAllConnections() };
+}
+
 export async function startWebhook() {
   const alerts = [];
-  const server = createServer(async (request, response) => {
+  const server = await startHttpServer(async (request, response) => {
     alerts.push(...(await json(request)).alerts);
     response.end();
   });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
   return {
-    url: `http://127.0.0.1:${server.address().port}`,
+    ...server,
     received: (alertname, status) =>
       alerts.filter((alert) => alert.labels.alertname === alertname && alert.status === status),
-    stop: () => server.close().closeAllConnections(),
   };
 }
 
