@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { KINDS } from '../../../src/cluster/kinds.ts';
 import { dumpNotes } from '../../../src/snapshot/notes.ts';
@@ -151,4 +152,8 @@ test.each(['node heartbeat', 'lease renewal', 'event'])('the time is that of the
     autoscalerEvent(node('a'), { time: timeOf('event') }),
   );
   expect(newest).toEqual({ at: 9000, sign });
+});
+
+test('the manual gives the command that the notes give', () => {
+  expect(readFileSync(new URL('../../../docs/dumps.md', import.meta.url), 'utf8')).toContain(`\n${SAVE_COMMAND}\n`);
 });
