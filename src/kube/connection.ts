@@ -86,7 +86,7 @@ export function findConnection(flags: ConnectionFlags, env: NodeJS.ProcessEnv): 
   const context = config.getContextObject(config.currentContext);
   const cluster = config.getCurrentCluster();
   if (!context) {
-    const names = config.contexts.map(({ name }) => name);
+    const names = [...new Set(config.contexts.map(({ name }) => name))];
     const problem = config.currentContext ? `no context "${config.currentContext}"` : 'no current context';
     throw new InputError(
       `no cluster is configured: the kubeconfig has ${problem}${names.length > 0 ? `. Pass --context with ${listed(names, 8, 'or')}` : ''}`,

@@ -1,0 +1,48 @@
+import { expect, test } from 'vitest';
+import { pod, runningPod } from '../../support/objects.ts';
+import { viewOf } from '../../support/views.ts';
+
+function watched(objects) {
+  const store = viewOf(objects);
+  const changes = [];
+  store.onChange(({ before, after, unseen }) => changes.push([before?.uid, after?.uid, unseen]));
+  return { store, changes };
+}
+const uid = (value) => ({ metadata: { uid: value } });
+
+test('a pod moves between the indexes as it is bound and finishes', () => {
+  const store = viewOf([pod('p')]);
+  const counts = () => [[...store.unscheduledPods()].length, store.podsOn('n').length];
+  expect(counts()).toEqual([1, 0]);
+  store.add('Pod', runningPod('p', 'n'));
+  expect(counts()).toEqual([0, 1]);
+  store.add('Pod', runningPod('p', 'n', { status: { phase: 'Succeeded' } }));
+  expect(counts()).toEqual([0, 0]);
+});
+
+test('a change that no record shows is not announced', () => {
+  const { store, changes } = watched([runningPod('p', 'n')]);
+  store.add('Pod', runningPod('p', 'n', { annotations: { unrelated: 'x' } }));
+  expect(changes).toEqual([]);
+});
+
+test('a reused name is another object', () => {
+  const { store, changes } = watched([runningPod('p', 'n', uid('old'))]);
+  store.add('Pod', runningPod('p', 'n', uid('new')));
+  store.remove('Pod', runningPod('p', 'n', uid('old')));
+  expect(changes).toEqual([
+    ['old', undefined, true],
+    [undefined, 'new', false],
+  ]);
+  expect(store.podsOn('n')).toMatchObject([{ uid: 'new' }]);
+});
+
+test('a relist drops only what it did not see, and only once it ends', () => {
+  const kept = runningPod('kept', 'n', uid('kept'));
+  const { store, changes } = watched([kept, runningPod('gone', 'n', uid('gone'))]);
+  store.beginRelist('Pod');
+  store.add('Pod', kept);
+  expect(store.count('Pod')).toBe(2);
+  store.endRelist('Pod');
+  expect(changes).toEqual([['gone', undefined, true]]);
+});

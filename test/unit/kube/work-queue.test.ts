@@ -1,0 +1,57 @@
+import { pino } from 'pino';
+import { afterEach, beforeEach, expect, test, vi } from 'vitest';
+import { ApiError } from '../../../src/kube/api-error.ts';
+import { systemClock } from '../../../src/kube/clock.ts';
+import { WorkQueue } from '../../../src/kube/work-queue.ts';
+
+beforeEach(() => vi.useFakeTimers());
+afterEach(() => vi.useRealTimers());
+
+function queueFor(work) {
+  const runs = [];
+  const observer = { added() {}, retried() {}, started() {}, finished() {}, depth() {} };
+  const options = {
+    concurrency: 4,
+    clock: { ...systemClock, breathe: async () => {} },
+    logger: pino({ enabled: false }),
+    observer,
+  };
+  const queue = new WorkQueue(async (key) => {
+    runs.push(key);
+    await work(key);
+  }, options);
+  return { queue, runs };
+}
+
+test('a key that is added while it runs runs once more, afterwards', async () => {
+  const { queue, runs } = queueFor(() => new Promise((resolve) => setTimeout(resolve, 100)));
+  for (const _ of [1, 2]) queue.add('a');
+  await vi.advanceTimersByTimeAsync(10);
+  for (const _ of [1, 2, 3]) queue.add('a');
+  await vi.advanceTimersByTimeAsync(10);
+  expect(runs).toEqual(['a']);
+  await vi.advanceTimersByTimeAsync(1000);
+  expect(runs).toEqual(['a', 'a']);
+});
+
+test('a failing key waits out Retry-After alone', async () => {
+  const { queue, runs } = queueFor((key) => key === 'bad' && Promise.reject(new ApiError(429, 'busy', 5000)));
+  for (const _ of [1, 2]) {
+    for (const key of ['bad', 'good']) queue.add(key);
+    await vi.advanceTimersByTimeAsync(2400);
+  }
+  expect(runs).toEqual(['bad', 'good', 'good']);
+  await vi.advanceTimersByTimeAsync(300);
+  expect(runs).toEqual(['bad', 'good', 'good', 'bad']);
+});
+
+test('a key has one alarm, and none rings after a stop', async () => {
+  const { queue, runs } = queueFor(() => {});
+  queue.wakeAfter('moved', 100);
+  queue.wakeAfter('moved', 200);
+  queue.wakeAfter('late', 900);
+  await vi.advanceTimersByTimeAsync(500);
+  await queue.stop();
+  await vi.advanceTimersByTimeAsync(1000);
+  expect(runs).toEqual(['moved']);
+});

@@ -1,0 +1,104 @@
+import { expect, test } from 'vitest';
+import { policySchema } from '../../../src/policy/schema.ts';
+import { softTaintMayFollow, standingsOf } from '../../../src/taints/gates.ts';
+import { judgeNode } from '../../../src/taints/verdict.ts';
+import { HARD, HOUR, hardTaint, iso, MINUTE, node, SOFT, softTaint } from '../../support/objects.ts';
+import { viewOf } from '../../support/views.ts';
+
+const NOW = Date.parse('2026-03-01T12:00:00Z');
+const orphan = (name, options = {}) => node(name, { taints: [hardTaint(NOW - 9 * HOUR)], ...options });
+const orphans = (count) => Array.from({ length: count }, (_, index) => orphan(`n${index + 10}`));
+const removed = (...ages) => ({
+  'taintwarden.io/removed': JSON.stringify(
+    ages.map((age) => ({ ...hardTaint(0), at: iso(NOW - age), reason: 'SurvivingPod', uncordoned: false })),
+  ),
+});
+const cordonedBy = (...managers) => ({
+  unschedulable: true,
+  metadata: {
+    managedFields: managers.map((manager) => ({ manager, fieldsV1: { 'f:spec': { 'f:unschedulable': {} } } })),
+  },
+});
+
+function contextFor({ policy = {}, blocking = [], confirming = [], ...rest } = {}) {
+  const [blocksPods, isConfirming] = [blocking, confirming].map((names) => (name) => names.includes(name));
+  return {
+    policy: policySchema.parse(policy),
+    now: NOW,
+    nodeCount: 100,
+    removals: [],
+    blocksPods,
+    isConfirming,
+    ...rest,
+  };
+}
+
+function standings(nodes, options?) {
+  const view = viewOf(nodes);
+  const context = contextFor(options);
+  return standingsOf(
+    [...view.list('Node')].flatMap((one) => judgeNode(one, { ...context, view })),
+    context,
+  );
+}
+const cleared = ({ holds }) => [...holds].filter(([, own]) => own.length === 0).map(([name]) => name);
+
+test.each([
+  [[], {}],
+  [['Hold'], { annotations: { 'taintwarden.io/hold': '' } }],
+  [['Maintenance'], { annotations: { 'weave.works/kured-reboot-in-progress': 'now' } }],
+  [['Maintenance'], { annotations: { 'machineconfiguration.openshift.io/state': 'Working' } }],
+  [[], { annotations: { 'machineconfiguration.openshift.io/state': 'Done' } }],
+  [[], cordonedBy('cluster-autoscaler-amd64')],
+  [['ForeignCordon'], cordonedBy('kubectl')],
+  [['ForeignCordon'], cordonedBy('cluster-autoscaler', 'terraform')],
+  [['ForeignCordon'], { unschedulable: true }],
+  [['ScaleDownDisabledValue'], { annotations: { 'cluster-autoscaler.kubernetes.io/scale-down-disabled': 'false' } }],
+  [[], { annotations: { 'cluster-autoscaler.kubernetes.io/scale-down-disabled': 'true' } }],
+  [['Recurrence'], { annotations: removed(HOUR, 23 * HOUR) }],
+  [[], { annotations: removed(HOUR, 24 * HOUR) }],
+  [['Hold', 'ForeignCordon'], { annotations: { 'taintwarden.io/hold': 'x' }, ...cordonedBy('kubectl') }],
+])('holds %j (case %#)', (reasons, options) => {
+  expect(
+    standings([orphan('n', options)])
+      .holds.get('n')
+      .map(({ reason }) => reason),
+  ).toEqual(reasons);
+});
+
+test.each([
+  [11, 21, 50, true],
+  [11, 22, 50, false],
+  [10, 10, 50, false],
+  [30, 30, 100, false],
+])('with %i orphans among %i nodes and percent %i, the brake is %s', (count, nodeCount, percent, engaged) => {
+  const result = standings(orphans(count), { nodeCount, policy: { limits: { brake: { percent } } } });
+  expect([result.brakeEngaged, cleared(result).length]).toEqual([engaged, engaged ? 0 : 10]);
+});
+
+test('the budget goes first to nodes that block pods, then to waits under way, and never to a held node', () => {
+  const nodes = [orphan('a-held', { annotations: { 'taintwarden.io/hold': '' } }), ...orphans(6)];
+  const removals = [MINUTE, 10 * MINUTE].map((age) => ({ key: HARD, at: NOW - age }));
+  const result = standings(nodes, {
+    policy: { limits: { removals: 4 } },
+    removals,
+    blocking: ['n15', 'a-held'],
+    confirming: ['n13'],
+  });
+  expect(cleared(result)).toEqual(['n15', 'n13', 'n10']);
+  expect(result.holds.get('n11')).toEqual([{ reason: 'Budget', until: NOW + 9 * MINUTE }]);
+});
+
+test('each key has a budget of its own', () => {
+  const spent = (key) => ({ policy: { limits: { removals: 1 } }, removals: [{ key, at: NOW }] });
+  const nodes = [orphan('hard'), node('soft', { taints: [softTaint(NOW - 9 * HOUR)] })];
+  expect(cleared(standings(nodes, spent(HARD)))).toEqual(['soft']);
+  expect(cleared(standings(nodes, spent(SOFT)))).toEqual(['hard']);
+
+  const record = viewOf(nodes).get('Node', 'hard');
+  expect(softTaintMayFollow(record, contextFor(spent(HARD)))).toBe(true);
+  expect(softTaintMayFollow(record, contextFor(spent(SOFT)))).toBe(false);
+  expect(softTaintMayFollow(record, contextFor({ policy: { taints: [{ key: SOFT, actions: ['alert'] }] } }))).toBe(
+    false,
+  );
+});
