@@ -1,0 +1,48 @@
+// Holds the direction of imports that docs/architecture.md describes. The linter forbids cycles between files.
+import { readdirSync, readFileSync } from 'node:fs';
+import { dirname, join, relative, sep } from 'node:path';
+import { expect, test } from 'vitest';
+import { projectRoot } from '../support/programs.ts';
+
+const DECISIONS = ['text', 'cluster', 'policy', 'scheduling', 'taints', 'pending'];
+const MAY_IMPORT = {
+  text: [],
+  cluster: ['text'],
+  policy: ['text', 'cluster'],
+  scheduling: ['text', 'cluster'],
+  taints: ['text', 'cluster', 'policy'],
+  pending: DECISIONS,
+  kube: ['text'],
+  telemetry: ['text', 'kube'],
+  live: [...DECISIONS, 'kube'],
+  snapshot: [...DECISIONS, 'kube', 'live'],
+  controller: [...DECISIONS, 'kube', 'telemetry', 'live', 'version.ts'],
+  cli: [...DECISIONS, 'kube', 'telemetry', 'live', 'snapshot', 'controller', 'version.ts'],
+  'main.ts': ['cli', 'kube'],
+  'version.ts': [],
+};
+
+const source = join(projectRoot, 'src');
+const layerOf = (file) => file.split(sep)[0];
+const files = readdirSync(source, { recursive: true })
+  .filter((file) => file.endsWith('.ts'))
+  .map((file) => ({ file, text: readFileSync(join(source, file), 'utf8') }));
+
+test('imports point downward', () => {
+  const imports = files.flatMap(({ file, text }) =>
+    [...text.matchAll(/(?:from |import\()'(\.[^']+)'/g)].map(([, path]) => [
+      file,
+      relative(source, join(source, dirname(file), path)),
+    ]),
+  );
+  expect(imports.length).toBeGreaterThan(files.length);
+  expect(
+    imports.filter(([from, to]) => layerOf(from) !== layerOf(to) && !MAY_IMPORT[layerOf(from)].includes(layerOf(to))),
+  ).toEqual([]);
+});
+
+test('decisions read no clock, file or network', () => {
+  const pure = files.filter(({ file }) => ['cluster', 'scheduling', 'taints', 'pending'].includes(layerOf(file)));
+  const impure = /Date\.now\(|new Date\(\)|Math\.random\(|\bprocess\.\w|from 'node:(?!crypto|util)/;
+  expect(pure.filter(({ text }) => impure.test(text)).map(({ file }) => file)).toEqual([]);
+});
