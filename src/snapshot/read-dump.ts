@@ -25,7 +25,7 @@ export interface Dump {
   readonly hasIntactSnapshot: boolean;
 }
 
-export interface DumpOptions {
+interface DumpOptions {
   readonly policy: Policy;
   /** For manifests that name none. */
   readonly namespace?: string;
