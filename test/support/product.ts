@@ -24,11 +24,11 @@ export function taintwarden(args, options?) {
 export async function startController(
   kubeconfig,
   args = [],
-  { wait = true, nodeFlags = [], path = bundle(), env } = {},
+  { wait = true, node = process.execPath, nodeFlags = [], path = bundle(), env } = {},
 ) {
   const address = `127.0.0.1:${await freePort()}`;
   const command = [...nodeFlags, path, 'run', '--kubeconfig', kubeconfig, '--listen', address, ...args];
-  const controller = Object.assign(start(process.execPath, command, { env, keep: 20_000_000 }), {
+  const controller = Object.assign(start(node, command, { env, keep: 20_000_000 }), {
     address,
     fetch: (route) => fetch(`http://${address}${route}`),
     metrics: async () => (await controller.fetch('/metrics')).text(),
