@@ -26,7 +26,7 @@ function ownDetail(blocker: PodBlocker): string | null {
   return blocker.code === 'SchedulingGated' ? blocker.gates.join(',') : blocker.claim;
 }
 
-export function podReports({ diagnosis, pods }: Explained): object[] {
+function podReports({ diagnosis, pods }: Explained): object[] {
   const { cause, fit, fixes, lineage } = diagnosis;
   const voice = voiceFor(diagnosis, false);
   const answer = { cause, summary: summaryOf(diagnosis), workload: lineage.workload ?? null };

@@ -111,6 +111,11 @@ function printStory(page: Page, story: Story, now: number): void {
   printTopic(page, 'Unchecked', unchecked, 'yellow');
   if (fixes.length > 0) page.blank();
   for (const [index, fix] of fixes.entries()) printFix(page, index === 0 ? 'Fix' : 'Or', fix);
+  if (story.pods.length > 1 && fixes.length > 0)
+    page.text(`A fix is tried on one pod. There may not be room for all ${counted(story.pods.length, 'pod')}.`, {
+      indent: INDENT + TOPIC_WIDTH,
+      style: 'dim',
+    });
 }
 
 export function printText(page: Page, explained: Iterable<Explained>, everyNode: boolean, now: number): void {

@@ -1,6 +1,6 @@
 // What only a stuck pod's diagnosis needs, read on demand. What cannot be read becomes a gap, not a failure.
 import type { ApiObject } from '../cluster/identity.ts';
-import { isWorkloadKind } from '../cluster/kinds.ts';
+import { isWorkloadKind, project, type RecordOf } from '../cluster/kinds.ts';
 import type { UnscheduledPod } from '../cluster/pod.ts';
 import { ClusterStore } from '../cluster/store.ts';
 import type { ClusterView } from '../cluster/view.ts';
@@ -10,7 +10,7 @@ import { type Collection, listAll } from '../kube/list.ts';
 import { collectionPath, objectPath, RESOURCES, type ServedKind } from './resources.ts';
 
 /** Answers by request. Pods that are read with one of these share the reads of a LimitRange or an owner. */
-export type ReadCache = Map<string, Promise<ApiObject[]>>;
+export type ReadCache = Map<string, Promise<RecordOf<ServedKind>[]>>;
 
 /** A Deployment or a CronJob is two steps above its pod. The limit also ends a cycle of owners. */
 const MOST_OWNERS = 3;
@@ -29,15 +29,15 @@ class BackgroundReader {
     const path = objectPath(kind, name, namespace);
     return this.#read(kind, 'get', path, async () => {
       const object = await this.#client.find<ApiObject>(path);
-      return object ? [object] : [];
+      return object ? [project(kind, object)] : [];
     });
   }
 
   list(kind: ServedKind, collection: Collection): Promise<void> {
     return this.#read(kind, 'list', JSON.stringify(collection), async () => {
-      const objects: ApiObject[] = [];
-      await listAll<ApiObject>(this.#client, collection, (object) => objects.push(object));
-      return objects;
+      const records: RecordOf<ServedKind>[] = [];
+      await listAll<ApiObject>(this.#client, collection, (object) => records.push(project(kind, object)));
+      return records;
     });
   }
 
@@ -56,11 +56,16 @@ class BackgroundReader {
     }
   }
 
-  async #read(kind: ServedKind, verb: string, key: string, request: () => Promise<ApiObject[]>): Promise<void> {
+  async #read(
+    kind: ServedKind,
+    verb: string,
+    key: string,
+    request: () => Promise<RecordOf<ServedKind>[]>,
+  ): Promise<void> {
     const answer = this.#cache.get(key) ?? request();
     this.#cache.set(key, answer);
     try {
-      for (const object of await answer) this.store.add(kind, object);
+      for (const record of await answer) this.store.put(kind, record);
     } catch (error) {
       if (!(error instanceof ApiError)) throw error;
       const { plural } = RESOURCES[kind];

@@ -48,7 +48,7 @@ function isSome(misses: readonly NodeFit[]): misses is Candidates {
 }
 
 function scaleDownTaint(pod: UnscheduledPod, { nodes }: Fit, context: DiagnosisContext): NodeFinding | undefined {
-  const held = nodes.flatMap((miss) => {
+  const held = nodes.filter(isRepelled).flatMap((miss) => {
     const { node } = miss;
     const taint = node.taints.find(
       ({ key }) => roleOf(key) === 'scale-down' && fitsButFor(key, pod, miss, context.view),
@@ -63,7 +63,7 @@ function scaleDownTaint(pod: UnscheduledPod, { nodes }: Fit, context: DiagnosisC
 }
 
 function leftoverCordon({ nodes }: Fit): NodeFinding | undefined {
-  const candidates = nodes.filter(({ node, blockers }) => hasLeftoverCordon(node) && blockers.every(isCordon));
+  const candidates = nodes.filter(({ node, blockers }) => blockers.every(isCordon) && hasLeftoverCordon(node));
   return isSome(candidates)
     ? { type: 'leftover-cordon', candidates, blocker: { code: 'NodeUnschedulable' } }
     : undefined;

@@ -12,7 +12,7 @@ export interface Requirement {
   readonly values: readonly string[];
 }
 
-export const TERM_LISTS = ['matchExpressions', 'matchFields'] as const;
+const TERM_LISTS = ['matchExpressions', 'matchFields'] as const;
 
 function selectorEntry(key: string, value: string): Requirement {
   return { list: 'nodeSelector', key, operator: 'In', values: [value] };

@@ -5,9 +5,14 @@ import type { Pod } from '../cluster/pod.ts';
 import type { ClusterView } from '../cluster/view.ts';
 import { CORDON_TAINT } from '../cluster/well-known.ts';
 
-/** `node` replaces its namesake, or is added. `gone` are pods that have left it. */
-export function viewWith(view: ClusterView, node: Node, gone: readonly Pod[] = []): ClusterView {
-  const nodes = [...view.list('Node')].filter(({ name }) => name !== node.name).concat(node);
+/** `node` replaces its namesake, or is added. `gone` are pods that have left it. `others` are the nodes beside it. */
+export function viewWith(
+  view: ClusterView,
+  node: Node,
+  gone: readonly Pod[] = [],
+  others = view.list('Node'),
+): ClusterView {
+  const nodes = [...others].filter(({ name }) => name !== node.name).concat(node);
   const pods = view.podsOn(node.name).filter((pod) => !gone.includes(pod));
   return {
     get: <K extends Kind>(kind: K, name: string, namespace?: string) =>

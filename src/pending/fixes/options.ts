@@ -40,7 +40,8 @@ function forRequirement({ pod, injections }: Facts, node: Node, requirement: Req
   const to = likelyMeant(node, requirement);
   if (to) return [[{ type: 'correct-requirement', from: requirement, to }]];
   const [value] = values;
-  const canLabel = list !== 'matchFields' && operator === 'In' && value !== undefined && !FACTUAL_LABEL.test(key);
+  const canLabel =
+    list !== 'matchFields' && operator === 'In' && value !== undefined && /^\w/.test(key) && !FACTUAL_LABEL.test(key);
   return canLabel ? [[{ type: 'label-node', key, value }], [drop]] : [[drop]];
 }
 

@@ -2,10 +2,25 @@
 import type { Node } from '../../cluster/node.ts';
 import type { Pod } from '../../cluster/pod.ts';
 import { CORDON_TAINT } from '../../cluster/well-known.ts';
+import type { NodeBlocker } from '../../scheduling/blocker.ts';
 import { prepareFit } from '../../scheduling/fit.ts';
 import { freed, viewWith } from '../what-if.ts';
 import { type Facts, isNodeEdit, isSpecEdit, type NodeEdit, type Remedy } from './remedy.ts';
 import { applyEdits } from './spec-patch.ts';
+
+const ABOUT_THIS_NODE: readonly Remedy['type'][] = [
+  'correct-requirement',
+  'drop-requirement',
+  'tolerate',
+  'remove-taint',
+  'uncordon',
+];
+const LOCAL_BLOCKERS: readonly NodeBlocker['code'][] = [
+  'NodeUnschedulable',
+  'UntoleratedTaint',
+  'NodeAffinity',
+  'InsufficientResource',
+];
 
 function edited(node: Node, edit: NodeEdit): Node {
   if (edit.type === 'label-node') return { ...node, labels: { ...node.labels, [edit.key]: edit.value } };
@@ -17,11 +32,26 @@ function leavers(remedy: Remedy): readonly Pod[] {
   return remedy.type === 'replace-old-pod' ? [remedy.old] : [];
 }
 
-export function wouldFit({ pod, context }: Facts, node: Node, remedies: readonly Remedy[]): boolean {
-  const { spec } = applyEdits(pod.unscheduled.spec, remedies.filter(isSpecEdit)) ?? {};
-  if (!spec) return false;
+/** Whether the remedies leave alone all that other nodes have a say in, and none of that blocks the pod here. */
+function isLocal({ pod, fit }: Facts, node: Node, remedies: readonly Remedy[]): boolean {
+  const { topologySpreadConstraints, affinity } = pod.unscheduled.spec;
+  const staysLocal = ({ type }: Remedy): boolean =>
+    type === 'lower-request' ||
+    (type === 'make-room' && !affinity?.podAffinity) ||
+    (ABOUT_THIS_NODE.includes(type) && !topologySpreadConstraints);
+  return remedies.every(staysLocal) && fit.blockersOn(node).every(({ code }) => LOCAL_BLOCKERS.includes(code));
+}
+
+export function wouldFit(facts: Facts, node: Node, remedies: readonly Remedy[]): boolean {
+  const { pod, context } = facts;
+  const edit = applyEdits(pod.unscheduled.spec, remedies.filter(isSpecEdit));
+  if (!edit) return false;
+  // The rules between pods cost a look at every pod in the cluster, so they are not run again for nothing.
+  const local = isLocal(facts, node, remedies);
+  const affinity = { nodeAffinity: edit.spec.affinity?.nodeAffinity };
+  const spec = local ? { ...edit.spec, affinity, topologySpreadConstraints: undefined } : edit.spec;
   const after = remedies.filter(isNodeEdit).reduce(edited, node);
-  const view = remedies.every(isSpecEdit) ? context.view : viewWith(context.view, after, remedies.flatMap(leavers));
+  const view = viewWith(context.view, after, remedies.flatMap(leavers), local ? [] : undefined);
   const prepared = prepareFit({ ...pod, unscheduled: { ...pod.unscheduled, spec } }, view);
   return prepared.blockers.length === 0 && prepared.blockersOn(after).length === 0;
 }

@@ -9,8 +9,8 @@ import { roleOf } from '../taint-roles.ts';
 import { describeMiss, labelOf } from './blockers.ts';
 import { numeral, type Voice } from './phrases.ts';
 
-const MOST_GROUPS = 5;
-const NAMES_WIDTH = 40;
+const MOST_GROUPS = 4;
+const LINE_WIDTH = 72;
 
 function reservingTaint({ blockers }: NodeFit): string | undefined {
   const isReserving = (blocker: NodeBlocker): blocker is NodeBlocker & { code: 'UntoleratedTaint' } =>
@@ -23,10 +23,14 @@ function isOtherPool({ onNodes }: Diagnosis, miss: NodeFit): boolean {
   return !matchesAffinity(miss) || (onNodes?.type !== 'repelled' && reservingTaint(miss) !== undefined);
 }
 
-function namesOf(misses: readonly NodeFit[]): string {
-  const names = misses.slice(0, 3).map(({ node }) => node.name);
-  const shown = names.join(', ').length <= NAMES_WIDTH ? names : names.slice(0, 1);
-  return `${shown.join(', ')}${shown.length < misses.length ? ', ...' : ''}`;
+/** As many names as the line has room for. A group of one, and the leading group, always get one. */
+function withNames(label: string, misses: readonly NodeFit[], isLeading: boolean): string {
+  const lines = [3, 2, 1].map((most) => {
+    const names = misses.slice(0, most).map(({ node }) => node.name);
+    return `${label} (${names.join(', ')}${misses.length > most ? ', ...' : ''})`;
+  });
+  const fallback = isLeading || misses.length === 1 ? lines.at(-1) : undefined;
+  return lines.find((line) => line.length <= LINE_WIDTH) ?? fallback ?? label;
 }
 
 function otherPoolsLine({ pod }: Diagnosis, others: readonly NodeFit[]): string {
@@ -61,10 +65,10 @@ export function nodeGroupLines(diagnosis: Diagnosis): string[] {
     diagnosis,
     nodes.filter((miss) => !isOtherPool(diagnosis, miss)),
   );
-  const shown = groups.length > MOST_GROUPS + 1 ? groups.slice(0, MOST_GROUPS) : groups;
-  const rows = shown.map((group): [number, string] => {
+  const shown = groups.length > MOST_GROUPS ? groups.slice(0, MOST_GROUPS - 1) : groups;
+  const rows = shown.map((group, index): [number, string] => {
     const labels = group.slice(0, 1).flatMap(obstaclesOn).map(labelOf);
-    return [group.length, `${[...new Set(labels)].join('; ') || 'no obstacle'} (${namesOf(group)})`];
+    return [group.length, withNames([...new Set(labels)].join('; ') || 'no obstacle', group, index === 0)];
   });
   const hidden = groups.slice(shown.length);
   if (hidden.length > 0)

@@ -10,10 +10,12 @@ import type { Candidates } from '../finding.ts';
 import { holdersOf } from '../fixes/resources.ts';
 import { type BlockerOf, blockersOf, freeOf } from '../misses.ts';
 import { figuresOf } from './blockers.ts';
-import type { Voice } from './phrases.ts';
+import { amountPhrase, type Voice } from './phrases.ts';
 import { isTooBig, poolOf } from './summary-resources.ts';
 
 const NODES_SHOWN = 3;
+/** With longer names, each sum would take two lines. */
+const SHORT_NAME = 20;
 const HOLDERS_SHOWN = 3;
 
 function sumLine({ node }: NodeFit, blocker: BlockerOf<'InsufficientResource'>, { bounded }: Voice): string {
@@ -43,12 +45,11 @@ function totalLine(
     Math.max((node.allocatable[resource] ?? 0) - (requestedOn(context.view, node.name)[resource] ?? 0), 0),
   );
   const total = frees.reduce((sum, free) => sum + free, 0);
-  const together = `${counted(pool.length, 'node')} have ${bounded ? 'at most ' : ''}${formatAmount(resource, total, Math.floor)} free in all`;
+  const figure = resource === 'cpu' && total > 10_000 ? total - (total % 1000) : total;
+  const together = `${counted(pool.length, 'node')} have ${bounded ? 'at most ' : ''}${amountPhrase(resource, figure, Math.floor)} free in all`;
   if (frees.some((free) => free >= requested))
     return `Some nodes have enough ${resource} free, but lack something else.`;
-  return total >= requested
-    ? `Fragmented: the ${together}, but a pod needs it on one.`
-    : `Simply full: the ${together}.`;
+  return total >= requested ? `Fragmented: the ${together}, but not on one.` : `Simply full: the ${together}.`;
 }
 
 export function roomLines(
@@ -60,7 +61,7 @@ export function roomLines(
   const { resource } = blocker;
   const pool = poolOf(candidates);
   if (isTooBig(pool, blocker)) return [];
-  const sums = pool.slice(0, NODES_SHOWN).flatMap((miss) =>
+  const sums = pool.slice(0, candidates[0].node.name.length <= SHORT_NAME ? NODES_SHOWN : 1).flatMap((miss) =>
     blockersOf(miss, 'InsufficientResource')
       .filter((short) => short.resource === resource)
       .map((short) => sumLine(miss, short, voice)),

@@ -9,10 +9,13 @@ const DOMAINS_SHOWN = 6;
 
 function countsPhrase(counts: ReadonlyMap<string, number>): string {
   const domains = [...counts].sort(([a, left], [b, right]) => left - right || (a < b ? -1 : 1));
-  const each = (entries: typeof domains): string =>
-    entries.map(([domain, count]) => `${domain || '""'}=${count}`).join(', ');
-  if (domains.length <= DOMAINS_SHOWN) return each(domains);
-  return `${each(domains.slice(0, 2))}, ..., ${each(domains.slice(-2))} (${counted(domains.length, 'domain')})`;
+  if (domains.length <= DOMAINS_SHOWN) return domains.map(([domain, count]) => `${domain || '""'}=${count}`).join(', ');
+  const tally = new Map<number, number>();
+  for (const [, count] of domains) tally.set(count, (tally.get(count) ?? 0) + 1);
+  return listed(
+    [...tally].map(([count, times]) => `${count} in ${counted(times, 'domain')}`),
+    4,
+  );
 }
 
 function stateOf({ fit }: Diagnosis, { index, required }: Spread): string {

@@ -1,7 +1,7 @@
 // The autoscaler's taints, as they bear on one pod.
 import { findTaint, type Node } from '../../cluster/node.ts';
 import { podRequests } from '../../cluster/requests.ts';
-import { HARD_TAINT, HOLD } from '../../cluster/well-known.ts';
+import { HARD_TAINT } from '../../cluster/well-known.ts';
 import { usageOf } from '../../scheduling/usage.ts';
 import { cordonOwner } from '../../taints/cordon.ts';
 import type { Judgement } from '../../taints/verdict.ts';
@@ -10,8 +10,7 @@ import { formatDuration } from '../../text/time.ts';
 import { counted, listed } from '../../text/words.ts';
 import type { Diagnosis } from '../diagnose.ts';
 import { isCordon, isTaint } from '../taint-roles.ts';
-import { describeBlockers } from './blockers.ts';
-import type { Voice } from './phrases.ts';
+import { labelOf } from './blockers.ts';
 
 function verdictLines(judgement: Judgement, now: number): string[] {
   const { node, taint, verdict, since } = judgement;
@@ -22,12 +21,11 @@ function verdictLines(judgement: Judgement, now: number): string[] {
     lines.push(
       `The cordon was set by ${listed(node.cordonedBy ?? []) || 'someone'}, not by the autoscaler alone. Ask before lifting it.`,
     );
-  if (node.annotations[HOLD] !== undefined) lines.push(`Someone has set ${HOLD} on the node. Ask before changing it.`);
   return lines;
 }
 
 /** An orphan is the first suspect, so it is cleared by name. */
-function innocentOrphans({ fit, context, onNodes }: Diagnosis, voice: Voice): string[] {
+export function innocentOrphanLines({ fit, context, onNodes }: Diagnosis): string[] {
   const orphans = fit.nodes.flatMap(({ node, blockers }) => {
     const rest = findTaint(node, HARD_TAINT)
       ? blockers.filter((one) => !isTaint(one, HARD_TAINT) && !isCordon(one))
@@ -39,18 +37,16 @@ function innocentOrphans({ fit, context, onNodes }: Diagnosis, voice: Voice): st
   });
   const [first] = orphans;
   if (!first || !onNodes || onNodes.type === 'scale-down-taint') return [];
-  const why = describeBlockers(first.rest, voice);
+  const why = [...new Set(first.rest.map(labelOf))].join('; ');
   return [
     orphans.length === 1
-      ? `${first.node.name} has an orphaned ${HARD_TAINT} taint, but removing it would not help this pod: the node ${why}.`
-      : `${counted(orphans.length, 'node')} have an orphaned ${HARD_TAINT} taint, but removing those would not help this pod: ${first.node.name}, for one, ${why}.`,
+      ? `${first.node.name} has an orphaned autoscaler taint, but removing it would not help this pod (${why}).`
+      : `${counted(orphans.length, 'node')} have an orphaned autoscaler taint, but removing it would not help this pod.`,
   ];
 }
 
-export function taintLines(diagnosis: Diagnosis, voice: Voice): string[] {
-  const { onNodes, context } = diagnosis;
-  const judgement = onNodes?.type === 'scale-down-taint' ? onNodes.judgement : undefined;
-  return judgement ? verdictLines(judgement, context.now) : innocentOrphans(diagnosis, voice);
+export function taintLines({ onNodes, context }: Diagnosis): string[] {
+  return onNodes?.type === 'scale-down-taint' && onNodes.judgement ? verdictLines(onNodes.judgement, context.now) : [];
 }
 
 /** How many pods of this size the node has room for. */

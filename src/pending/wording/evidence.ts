@@ -13,7 +13,7 @@ import { describePodBlocker } from './blockers.ts';
 import { everyNodeLines, nodeGroupLines } from './evidence-nodes.ts';
 import { roomLines } from './evidence-room.ts';
 import { spreadLines } from './evidence-spread.ts';
-import { placesOn, taintLines } from './evidence-taints.ts';
+import { innocentOrphanLines, placesOn, taintLines } from './evidence-taints.ts';
 import { amountsPhrase, capitalized, requirementPhrase, sentences, type Voice, voiceFor } from './phrases.ts';
 import { summarizeNodes } from './summary.ts';
 import { describeInjection } from './summary-labels.ts';
@@ -125,11 +125,12 @@ export function evidenceOf(diagnosis: Diagnosis, everyNode: boolean): Evidence[]
       lines:
         onNodes && onNodes !== finding && finding.type !== 'unseen' ? [summarizeNodes(diagnosis, onNodes, voice)] : [],
     },
-    { topic: 'Taint', lines: taintLines(diagnosis, voice) },
+    { topic: 'Taint', lines: taintLines(diagnosis) },
     { topic: 'Requests', lines: requestLines(diagnosis) },
     ...roomEvidence(diagnosis, voice),
     { topic: 'Spread', lines: spreadLines(diagnosis) },
     { topic: 'Nodes', lines: everyNode ? everyNodeLines(diagnosis, voice) : nodeGroupLines(diagnosis) },
+    { topic: 'Orphan', lines: innocentOrphanLines(diagnosis) },
     { topic: 'Scheduler', lines: schedulerLines(diagnosis) },
     { topic: 'Autoscaler', lines: autoscalerLines(diagnosis) },
   ];

@@ -1,5 +1,6 @@
 // A fix as sentences. Like the summary, they may be written on the pod.
 import type { Node } from '../../cluster/node.ts';
+import { HOLD } from '../../cluster/well-known.ts';
 import { listed } from '../../text/words.ts';
 import { formatAmount, toQuantity } from '../amounts.ts';
 import type { Diagnosis } from '../diagnose.ts';
@@ -128,6 +129,10 @@ function proviso(remedy: Remedy): string | undefined {
       return 'it does not need the other scheduler';
     case 'tolerate':
       return 'it belongs on those nodes';
+    case 'remove-taint': {
+      const { annotations } = remedy.judgement.node;
+      return annotations[HOLD] === undefined ? undefined : `whoever set ${HOLD} on the node agrees`;
+    }
     case 'uncordon':
       return 'no maintenance is under way there';
     case 'label-node':

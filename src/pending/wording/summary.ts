@@ -22,7 +22,9 @@ function verdictSentence(judgement: Judgement | undefined): string {
     return 'The policy does not watch that taint there, so it is not judged; the node may be on its way out.';
   const { verdict, finding, nextAt } = judgement;
   if (verdict === 'orphaned')
-    return `The taint ${finding.reason === 'QuietUnproven' ? 'looks' : 'is'} orphaned: the scale-down that set it never finished.`;
+    return finding.reason === 'QuietUnproven'
+      ? 'The taint looks orphaned: the scale-down that set it seems to have been abandoned.'
+      : 'The taint is orphaned: the scale-down that set it was abandoned.';
   const state = verdict === 'live' ? 'The taint counts as live' : 'Whether the taint is orphaned is unknown';
   const next = nextAt === undefined ? 'when the evidence changes' : `at ${formatTime(nextAt)}`;
   return `${state}: the node may be on its way out, so leave the taint on. It is judged again ${next}.`;
@@ -140,7 +142,8 @@ function outlook({ pod, autoscaler }: Diagnosis): string | undefined {
 }
 
 export function summaryOf(diagnosis: Diagnosis): string {
-  if (diagnosis.finding.type === 'unseen' && diagnosis.pod.unscheduled.nominatedNode !== undefined)
-    return sentences(outlook(diagnosis), `It already fits on ${fitsPhrase(diagnosis) || 'no node that can be seen'}.`);
+  const { finding, pod, fit } = diagnosis;
+  if (finding.type === 'unseen' && pod.unscheduled.nominatedNode !== undefined)
+    return sentences(outlook(diagnosis), fit.fits.length > 0 && `It already fits on ${fitsPhrase(diagnosis)}.`);
   return sentences(outlook(diagnosis), answer(diagnosis, voiceFor(diagnosis, true)));
 }

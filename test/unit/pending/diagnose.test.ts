@@ -26,7 +26,7 @@ describe('the cause', () => {
 
   test.each([
     ['too big', '5', /too much for any of the 2 nodes even when empty/],
-    ['fragmented', '2', /Fragmented: the 2 nodes have 2 free in all/],
+    ['fragmented', '2', /Fragmented: the 2 nodes have 2 cpu free in all/],
     ['full', '3', /Simply full/],
   ])('tells %s from the other shortages', (_, cpu, words) => {
     const nodes = ['a', 'b'].flatMap((name) => [node(name), runningPod(name, name, { requests: { cpu: '3' } })]);

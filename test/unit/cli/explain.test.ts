@@ -1,0 +1,103 @@
+import { PassThrough, Readable } from 'node:stream';
+import { text } from 'node:stream/consumers';
+import { expect, test } from 'vitest';
+import { runProgram } from '../../../src/cli/program.ts';
+import { systemClock } from '../../../src/kube/clock.ts';
+import { workload } from '../../support/diagnoses.ts';
+import { node, pod, runningPod } from '../../support/objects.ts';
+
+async function explain(items, args = [], { isTTY = false } = {}) {
+  const [stdout, stderr] = [Object.assign(new PassThrough(), { isTTY }), new PassThrough()];
+  const printed = Promise.all([text(stdout), text(stderr)]);
+  const stdin = Readable.from([Buffer.from(JSON.stringify({ apiVersion: 'v1', kind: 'List', items }))]);
+  let status = 0;
+  const setExitStatus = (code) => {
+    status = code;
+  };
+  await runProgram(['explain', '-f', '-', ...args], {
+    stdin,
+    stdout,
+    stderr,
+    env: {},
+    clock: systemClock,
+    setExitStatus,
+  });
+  stdout.end();
+  stderr.end();
+  const [out, error] = await printed;
+  return { status, out, error };
+}
+
+const big = (name, options = {}) => pod(name, { requests: { cpu: '2', memory: '6Gi' }, ...options });
+const full = (name, options?) => [node(name, options), runningPod(`on-${name}`, name, { requests: { cpu: '3' } })];
+
+test('5,000 nodes take one screen, and --all-nodes lists each', async () => {
+  const nodes = Array.from({ length: 5000 }, (_, index) =>
+    full(`ip-10-0-${index}.eu-west-1.compute.internal`, {
+      unschedulable: index % 97 === 0,
+      allocatable: { memory: index % 3 === 0 ? '4Gi' : '16Gi', pods: index % 7 === 0 ? '1' : '110' },
+      taints: index % 11 === 0 ? [{ key: `team-${index % 13}`, effect: 'NoSchedule' }] : undefined,
+    }),
+  ).flat();
+  const { out } = await explain([...nodes, big('web')], ['--now', '2026-03-01T12:00:00Z']);
+  expect(out.split('\n').length).toBeLessThan(36);
+  expect(out).toContain('--all-nodes');
+  const all = await explain([...nodes, big('web')], ['--all-nodes']);
+  expect(new Set(all.out.match(/ip-10-0-\d+/g)).size).toBe(5000);
+});
+
+test("a workload's pods are told once for each reason, and JSON has every pod", async () => {
+  const agent = { apiVersion: 'apps/v1', ...workload('DaemonSet', 'agent', big('template')) };
+  const pinned = (name) => {
+    const nodeSelectorTerms = [{ matchFields: [{ key: 'metadata.name', operator: 'In', values: [name] }] }];
+    const affinity = { nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms } } };
+    return big(`agent-${name}`, { metadata: agent.owns, affinity });
+  };
+  const items = [...full('a'), ...full('b'), node('c', { unschedulable: true }), agent, ...['a', 'b', 'c'].map(pinned)];
+  const { out } = await explain(items);
+  expect(out.match(/^default\/.*/gm)).toEqual([
+    'default/agent-a and agent-b: InsufficientResource',
+    'default/agent-c: NodeUnschedulable',
+  ]);
+  expect(out).toContain('the details are those of agent-a');
+  expect(out).toContain('3 pods without a node: 2 InsufficientResource, 1 NodeUnschedulable.');
+  const { pods } = JSON.parse((await explain(items, ['-o', 'json'])).out);
+  expect(pods.map(({ name }) => name)).toEqual(['agent-a', 'agent-b', 'agent-c']);
+});
+
+test('pods that share a diagnosis each get a change with their own name', async () => {
+  const report = JSON.parse((await explain([...full('a'), big('one'), big('two')], ['-o', 'json'])).out);
+  expect(report).toMatchObject({ apiVersion: 'taintwarden.io/v1alpha1', kind: 'PendingReport' });
+  expect(report.pods[1]).toMatchObject({
+    namespace: 'default',
+    name: 'two',
+    blockers: [],
+    fits: [],
+    nodes: [{ name: 'a', blockers: [{ code: 'InsufficientResource', detail: 'cpu', text: expect.any(String) }] }],
+  });
+  expect(report.pods.map(({ fixes }) => fixes[0].changes[0].name)).toEqual(['one', 'two']);
+});
+
+test('--exit-code gives 1 only when a pod is stuck', async () => {
+  expect((await explain([...full('a'), big('web')], ['--exit-code'])).status).toBe(1);
+  expect((await explain([...full('a'), big('web')])).status).toBe(0);
+  expect((await explain([node('a'), big('web')], ['--exit-code'])).status).toBe(0);
+  expect(JSON.parse((await explain(full('a'), ['-o', 'json'])).out).pods).toEqual([]);
+});
+
+test('a pod in another namespace is pointed out', async () => {
+  const items = [node('a'), big('web', { namespace: 'shop' })];
+  expect(await explain(items, ['web', '-n', 'default'])).toMatchObject({
+    status: 2,
+    error: 'error: there is no pod "web" in namespace default; did you mean shop/web?\n',
+  });
+  expect((await explain(items, ['-n', 'default'])).out).toContain('Add -A to see the 1 pod waiting elsewhere.');
+});
+
+test('there is colour only on a terminal, and never an escape from the cluster', async () => {
+  const items = [node('a'), pod('web', { nodeSelector: { disk: '\u001b]0;title\u0007' } })];
+  expect((await explain(items)).out).not.toContain('\u001b');
+  const { out } = await explain(items, [], { isTTY: true });
+  expect(out).toContain('\u001b[1m');
+  expect(out).not.toContain('\u001b]');
+});
