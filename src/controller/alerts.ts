@@ -1,66 +1,141 @@
 // The alerts that are pushed straight to Alertmanager. They carry the explanation and the fix, which a metric cannot.
+// Names, labels and summaries are those of config/prometheus-rules.yaml. They go by the times on objects where they
+// can, so that a new leader finds the same alerts at once, and nobody is paged again.
 import type { Logger } from 'pino';
 import { Counter, type Registry } from 'prom-client';
-import { removalByHand } from '../taints/by-hand.ts';
+import type { Node } from '../cluster/node.ts';
+import { SOFT_TAINT } from '../cluster/well-known.ts';
+import type { Policy } from '../policy/schema.ts';
+import { autoscalerStatus } from '../taints/autoscaler-status.ts';
+import { removalByHand, uncordonCommand } from '../taints/by-hand.ts';
 import { wantsRemoval } from '../taints/gates.ts';
 import { describeNextStep, nextStepFor } from '../taints/next-step.ts';
-import { describeBlockedPods, summaryOf } from '../taints/wording.ts';
+import { describeBlockedPods, describeHold, describeLeftoverCordon, summaryOf } from '../taints/wording.ts';
 import { type Alert, type AlertmanagerOptions, AlertmanagerPusher } from '../telemetry/alertmanager.ts';
-import { MOST_WORKLOADS, type StuckWorkload, type TaintFinding } from './findings.ts';
+import { formatDuration, HOUR, MINUTE } from '../text/time.ts';
+import { type Findings, MOST_WORKLOADS, type StuckWorkload, type TaintFinding } from './findings.ts';
 import type { Observables } from './metrics.ts';
 
 export type AlertRoute = Omit<AlertmanagerOptions, 'clock' | 'logger' | 'alerts' | 'onResult'>;
 
-function taintAlerts(
-  { judgement, holds, blockedPods }: TaintFinding,
-  { policies: { policy }, clock }: Observables,
-): Alert[] {
-  const { node, taint, rule, verdict } = judgement;
-  const aboutToGo = wantsRemoval(judgement) && holds.length === 0 && !policy.dryRun;
-  if (verdict !== 'orphaned' || judgement.followsHard || aboutToGo || !rule.actions.includes('alert')) return [];
-  const now = clock.now();
-  const next = describeNextStep(nextStepFor(judgement, holds, policy, undefined), judgement, policy, now);
-  const annotations = {
-    summary: `Node ${node.name} still carries an orphaned autoscaler taint.`,
-    description: `${summaryOf(judgement, now)} ${describeBlockedPods(judgement, blockedPods)} ${next}`,
-    fix: removalByHand(judgement).commands.join(' && '),
-  };
-  const alert = (alertname: string, severity: string): Alert => ({
-    labels: { alertname, severity, node: node.name, key: taint.key },
-    annotations,
-  });
-  return [
-    alert('TaintwardenOrphanedTaint', 'warning'),
-    ...(blockedPods.length > 0 ? [alert('TaintwardenOrphanedTaintBlocksPods', 'critical')] : []),
-  ];
+const OVERDUE_TAINT = 3 * HOUR;
+// Past confirmFor. A removal that is this late is failing.
+const LATE_REMOVAL = 2 * MINUTE;
+const SILENT_AUTOSCALER = 20 * MINUTE;
+
+const SEVERITIES = {
+  TaintwardenOrphanedTaint: 'warning',
+  TaintwardenOrphanedTaintBlocksPods: 'critical',
+  TaintwardenDeletionStuck: 'warning',
+  TaintwardenVerdictUnknown: 'warning',
+  TaintwardenWorkloadStuck: 'warning',
+  TaintwardenLeftoverCordon: 'warning',
+  TaintwardenBrakeEngaged: 'critical',
+  TaintwardenAutoscalerSilent: 'warning',
+  TaintwardenPolicyRejected: 'warning',
+} as const;
+
+interface Wording {
+  readonly summary: string;
+  readonly description: string;
+  readonly fix?: string;
 }
 
-function workloadAlert({ namespace, kind, name, cause, summary, fix }: StuckWorkload): Alert {
+function alert(alertname: keyof typeof SEVERITIES, labels: Alert['labels'], { fix, ...wording }: Wording): Alert {
   return {
-    labels: {
-      alertname: 'TaintwardenWorkloadStuck',
-      severity: 'warning',
-      pod_namespace: namespace,
-      owner_kind: kind,
-      owner_name: name,
-      cause,
-    },
-    annotations: {
-      summary: `${kind} ${namespace}/${name} cannot be scheduled: ${cause}.`,
-      description: summary,
-      ...(fix && { fix }),
-    },
+    labels: { alertname, severity: SEVERITIES[alertname], ...labels },
+    annotations: { ...wording, ...(fix && { fix }), runbook: `docs/runbooks.md#${alertname.toLowerCase()}` },
   };
 }
 
-function firing(observables: Observables): Alert[] {
-  const findings = observables.findings();
-  if (!findings) return [];
-  const workloads = observables.policies.policy.pods.actions.includes('alert') ? findings.stuckWorkloads() : [];
+function taintAlerts(finding: TaintFinding, orphanedFor: number, policy: Policy, now: number): Alert[] {
+  const { judgement, holds, blockedPods } = finding;
+  const { node, taint, rule, verdict, since = now, followsHard } = judgement;
+  const shouldGo = wantsRemoval(judgement) && holds.length === 0 && !policy.dryRun;
+  const late = shouldGo && orphanedFor >= rule.confirmFor + LATE_REMOVAL;
+  const due = verdict === 'orphaned' ? !shouldGo || late : now - since >= OVERDUE_TAINT;
+  // A live soft taint marks a candidate, not a deletion.
+  const candidate = verdict === 'live' && taint.key === SOFT_TAINT;
+  if (!due || candidate || followsHard || !rule.actions.includes('alert')) return [];
+
+  const labels = { node: node.name, key: taint.key };
+  const next = late
+    ? `It has been orphaned for ${formatDuration(orphanedFor)} and is not gone yet. The leader's log says why.`
+    : describeNextStep(nextStepFor(judgement, holds, policy, undefined), judgement, policy, now);
+  const description = `${summaryOf(judgement, now)} ${describeBlockedPods(judgement, blockedPods)} ${next}`;
+  if (verdict === 'live') {
+    const summary = `The deletion of node ${node.name} has not finished after hours.`;
+    return [alert('TaintwardenDeletionStuck', labels, { summary, description })];
+  }
+  if (verdict === 'unknown') {
+    const summary = `A taint on node ${node.name} is hours old, and may or may not be orphaned.`;
+    return [alert('TaintwardenVerdictUnknown', labels, { summary, description })];
+  }
+  const cure = { description, fix: removalByHand(judgement).commands.join(' && ') };
+  const stays = { summary: `Node ${node.name} still carries an orphaned autoscaler taint.`, ...cure };
+  const blocks = { summary: `An orphaned taint keeps Pending pods off node ${node.name}.`, ...cure };
   return [
-    ...findings.taints().flatMap((finding) => taintAlerts(finding, observables)),
-    ...workloads.slice(0, MOST_WORKLOADS).map(workloadAlert),
+    alert('TaintwardenOrphanedTaint', labels, stays),
+    ...(blockedPods.length > 0 ? [alert('TaintwardenOrphanedTaintBlocksPods', labels, blocks)] : []),
   ];
+}
+
+function cordonAlert(node: Node): Alert {
+  const summary = `Node ${node.name} is still cordoned by the autoscaler, though its taint is gone.`;
+  const wording = { summary, description: describeLeftoverCordon(node), fix: uncordonCommand(node) };
+  return alert('TaintwardenLeftoverCordon', { node: node.name }, wording);
+}
+
+function workloadAlert({ namespace, kind, name, cause, summary: description, fix }: StuckWorkload): Alert {
+  const labels = { pod_namespace: namespace, owner_kind: kind, owner_name: name, cause };
+  const summary = `${kind} ${namespace}/${name} cannot be scheduled: ${cause}.`;
+  return alert('TaintwardenWorkloadStuck', labels, { summary, description, fix });
+}
+
+function brakeAlerts(findings: Findings, taints: readonly TaintFinding[], policy: Policy, now: number): Alert[] {
+  if (!findings.brakeEngaged()) return [];
+  const hold = taints.flatMap(({ holds }) => holds).find(({ reason }) => reason === 'Brake');
+  const summary = 'So many nodes look orphaned that taintwarden has stopped removing hard taints.';
+  const description = `${hold ? `${describeHold(hold, policy, now)}. ` : ''}Check the verdicts with "taintwarden taints".`;
+  return [alert('TaintwardenBrakeEngaged', {}, { summary, description })];
+}
+
+function silenceAlerts({ view, policies }: Observables, now: number): Alert[] {
+  const silence = now - (autoscalerStatus(view, policies.policy)?.seenAt ?? now);
+  if (silence < SILENT_AUTOSCALER) return [];
+  const summary = 'Cluster Autoscaler has stopped updating its status.';
+  const description = `Its status ConfigMap is ${formatDuration(silence)} old, whatever health it claims. Check its pod and its log.`;
+  return [alert('TaintwardenAutoscalerSilent', {}, { summary, description })];
+}
+
+function policyAlerts({ policies: { problem } }: Observables): Alert[] {
+  const summary = 'taintwarden has rejected its policy.';
+  return problem === undefined ? [] : [alert('TaintwardenPolicyRejected', {}, { summary, description: problem })];
+}
+
+/** Returns the function that lists the alerts firing now. */
+export function alertSource(observables: Observables): () => Alert[] {
+  const idOf = ({ judgement: { node, taint } }: TaintFinding): string => `${node.uid}/${taint.key}`;
+  let orphanedAt = new Map<string, number>();
+  return () => {
+    const findings = observables.findings();
+    if (!findings) return [];
+    const { policy } = observables.policies;
+    const [now, elapsed] = [observables.clock.now(), observables.clock.elapsed()];
+    const taints = findings.taints();
+    const orphans = taints.filter(({ judgement }) => judgement.verdict === 'orphaned').map(idOf);
+    orphanedAt = new Map(orphans.map((id) => [id, orphanedAt.get(id) ?? elapsed]));
+    const orphanedFor = (finding: TaintFinding): number => elapsed - (orphanedAt.get(idOf(finding)) ?? elapsed);
+    const workloads = policy.pods.actions.includes('alert') ? findings.stuckWorkloads() : [];
+    return [
+      ...taints.flatMap((finding) => taintAlerts(finding, orphanedFor(finding), policy, now)),
+      ...findings.leftoverCordons().map(cordonAlert),
+      ...workloads.slice(0, MOST_WORKLOADS).map(workloadAlert),
+      ...brakeAlerts(findings, taints, policy, now),
+      ...silenceAlerts(observables, now),
+      ...policyAlerts(observables),
+    ];
+  };
 }
 
 /** Undefined where no Alertmanager is given. */
@@ -81,7 +156,7 @@ export function alertPusher(
     ...route,
     clock: observables.clock,
     logger,
-    alerts: () => firing(observables),
+    alerts: alertSource(observables),
     onResult: (result, alertmanager) => pushes.inc({ alertmanager, result }),
   });
 }

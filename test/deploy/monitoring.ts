@@ -40,9 +40,10 @@ export async function startWebhook() {
 }
 
 /** `web` is its web configuration, for TLS. */
-export async function startAlertmanager({ webhook, web, port } = {}) {
+export async function startAlertmanager({ webhook, web, port, inhibitRules } = {}) {
   const folder = scratchFolder();
   const config = {
+    inhibit_rules: inhibitRules,
     route: { receiver: 'test', group_by: ['...'], group_wait: '0s', group_interval: '1s' },
     receivers: [{ name: 'test', webhook_configs: webhook && [{ url: webhook.url, send_resolved: true }] }],
   };

@@ -1,10 +1,13 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
-import { HARD } from '../support/objects.ts';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { parse } from 'yaml';
+import { HARD, SOFT } from '../support/objects.ts';
 import { output, scratchFolder } from '../support/processes.ts';
 import { program } from '../support/programs.ts';
 import { suite } from '../support/suite.ts';
+import { eventually } from '../support/wait.ts';
+import { startAlertmanager } from './monitoring.ts';
 import { inProject, readProject, shippedRules } from './rendering.ts';
 import { ruleCases } from './rule-cases.ts';
 
@@ -94,11 +97,39 @@ suite('the alert rules', ['promtool'], () => {
   });
 });
 
-suite('the Alertmanager example', ['amtool'], () => {
+suite('the Alertmanager example', ['amtool', 'prometheus-alertmanager'], () => {
   const example = inProject('config/alertmanager.yaml');
 
   test('is accepted by amtool', async () => {
     expect(await output(program('amtool'), ['check-config', example])).toContain('SUCCESS');
+  });
+
+  test('tells of one incident once, and hides no other', async () => {
+    const alertmanager = await startAlertmanager({
+      inhibitRules: parse(readProject('config/alertmanager.yaml')).inhibit_rules,
+    });
+    onTestFinished(alertmanager.stop);
+    const told = [
+      { alertname: 'TaintwardenOrphanedTaintBlocksPods', node: 'n1', key: HARD },
+      { alertname: 'TaintwardenOrphanedTaint', node: 'n2', key: SOFT },
+      { alertname: 'TaintwardenWorkloadStuck', cause: 'HostPort' },
+      { alertname: 'TaintwardenRemovalHeld', node: 'n1', key: HARD },
+    ];
+    const folded = [
+      { alertname: 'TaintwardenOrphanedTaint', node: 'n1', key: HARD },
+      { alertname: 'TaintwardenOrphanedTaint', node: 'n1', key: SOFT },
+      { alertname: 'TaintwardenWorkloadStuck', cause: 'OrphanedTaint' },
+      { alertname: 'TaintwardenRemovalHeld', node: 'n1', key: SOFT },
+    ];
+    await fetch(`${alertmanager.url}/api/v2/alerts`, {
+      method: 'POST',
+      headers: { 'content-type': 'application/json' },
+      body: JSON.stringify([...told, ...folded].map((labels) => ({ labels }))),
+    });
+    await eventually(async () => {
+      const active = (await alertmanager.alerts()).filter(({ status }) => status.state === 'active');
+      expect(new Set(active.map(({ labels }) => labels))).toEqual(new Set(told));
+    });
   });
 
   test.each(rules)('routes %s by its severity', async (name, { labels: { severity } }) => {

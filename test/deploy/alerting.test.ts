@@ -1,0 +1,197 @@
+// From a planted orphan to a person's webhook, by both routes, with two replicas and removal turned off.
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { startControlPlane } from '../support/control-plane.ts';
+import { HARD, HOUR, hardTaint, iso, node } from '../support/objects.ts';
+import { run } from '../support/processes.ts';
+import { CONTROL_PLANE, program } from '../support/programs.ts';
+import { suite } from '../support/suite.ts';
+import { eventually } from '../support/wait.ts';
+import { install } from '../support/warden.ts';
+import { expectFreed, plantOrphan, podFor } from './incident.ts';
+import { startAlertmanager, startHttpServer, startPrometheus, startWebhook } from './monitoring.ts';
+import { readProject, ruleFile, shippedRules } from './rendering.ts';
+
+const POLICY = {
+  taints: [
+    { key: HARD, nodeSelector: { matchLabels: { removal: 'on' } }, confirmFor: '1s' },
+    { key: HARD, actions: ['alert'] },
+  ],
+  pods: { pendingFor: '0s' },
+};
+const BLOCKS_PODS = 'TaintwardenOrphanedTaintBlocksPods';
+
+/** The shipped rules without their waits, which rules.test.ts checks. */
+function impatientRules() {
+  const { groups } = ruleFile();
+  for (const rule of groups.flatMap(({ rules }) => rules)) {
+    if (rule.alert !== 'TaintwardenNoLeader') Object.assign(rule, { for: undefined, keep_firing_for: undefined });
+  }
+  return { groups };
+}
+
+const autoscalerStatus = (time) => ({
+  kind: 'ConfigMap',
+  metadata: { name: 'cluster-autoscaler-status', namespace: 'kube-system' },
+  data: {
+    status: `time: ${iso(time)}\nclusterWide:\n  scaleDown:\n    status: NoCandidates\n    lastProbeTime: "${iso(time)}"\n`,
+  },
+});
+
+suite('alerting', [...CONTROL_PLANE, 'prometheus', 'promtool', 'prometheus-alertmanager'], () => {
+  const started = [];
+  const replicas = [];
+  let plane;
+  let warden;
+  let prometheus;
+  let byRules;
+  let byPush;
+  let unanswered = 0;
+
+  async function kept(starting) {
+    started.push(await starting);
+    return started.at(-1);
+  }
+
+  const about = (webhook, alertname, status, name) =>
+    webhook.received(alertname, status).filter(({ labels }) => (labels.node ?? labels.owner_name) === name);
+  const first = (...query) => eventually(() => about(...query)[0] ?? false);
+
+  beforeAll(async () => {
+    plane = await kept(startControlPlane());
+    [byRules, byPush] = [await kept(startWebhook()), await kept(startWebhook())];
+    const pushedTo = await kept(startAlertmanager({ webhook: byPush }));
+    warden = await install(plane);
+    await warden.setPolicy(POLICY);
+    const hanging = await kept(startHttpServer(() => unanswered++));
+    const args = ['--leader-elect', ...[hanging, pushedTo].map(({ url }) => `--alertmanager-url=${url}`)];
+    while (replicas.length < 2) replicas.push(await kept(warden.start(args)));
+    prometheus = await kept(
+      startPrometheus({
+        targets: replicas.map(({ address }) => address),
+        rules: impatientRules(),
+        alertmanager: await kept(startAlertmanager({ webhook: byRules })),
+      }),
+    );
+
+    // One of everything else that has a series.
+    const { api } = plane;
+    await plantOrphan(warden, 'held', { labels: { removal: 'on' }, annotations: { 'taintwarden.io/hold': 'test' } });
+    await api.create(podFor('waits', 'held'));
+    await api.create(node('cordoned', { unschedulable: true }), { manager: 'cluster-autoscaler' });
+    const taints = [hardTaint(Date.now() - 4 * HOUR)];
+    await api.create(node('not-ready', { taints, ready: false }));
+    await api.delete(await api.create(node('deleting', { taints, metadata: { finalizers: ['example.com/stuck'] } })));
+    await api.create(autoscalerStatus(Date.now() - HOUR));
+  });
+
+  afterAll(() => Promise.all(started.map((server) => server.stop())));
+
+  test('an orphan that blocks a pod pages once by each route, and the pushed fix resolves both', async () => {
+    await plantOrphan(warden, 'orphan');
+    const blocked = await plane.api.create(podFor('blocked', 'orphan'));
+
+    const [ruled, pushed] = [
+      await first(byRules, BLOCKS_PODS, 'firing', 'orphan'),
+      await first(byPush, BLOCKS_PODS, 'firing', 'orphan'),
+    ];
+    expect(ruled.labels).toEqual({ alertname: BLOCKS_PODS, severity: 'critical', node: 'orphan', key: HARD });
+    expect(ruled.annotations.description).toMatch(/^1 Pending pod would fit .* taintwarden taints orphan$/);
+    expect(pushed.labels).toEqual(ruled.labels);
+    expect(pushed.annotations.description).toMatch(/default\/on-orphan.*default\/blocked/);
+
+    const [kubectl, ...args] = pushed.annotations.fix.split(' ');
+    expect(kubectl).toBe('kubectl');
+    await plane.kubectl(args);
+    await eventually(async () => expect((await plane.api.get(blocked)).spec.nodeName).toBe('orphan'));
+    for (const webhook of [byRules, byPush]) {
+      await first(webhook, BLOCKS_PODS, 'resolved', 'orphan');
+      expect(about(webhook, BLOCKS_PODS, 'firing', 'orphan')).toHaveLength(1);
+    }
+  });
+
+  test.each([
+    ['TaintwardenOrphanedTaint', 'held', 'someone set taintwarden.io/hold'],
+    ['TaintwardenDeletionStuck', 'deleting', 'The Node is being deleted'],
+    ['TaintwardenVerdictUnknown', 'not-ready', 'it is not Ready'],
+    ['TaintwardenLeftoverCordon', 'cordoned', 'it will never uncordon it'],
+    ['TaintwardenAutoscalerSilent', undefined, 'is 1h'],
+  ])('%s has the same labels, summary and runbook by both routes', async (alertname, name, explanation) => {
+    const [ruled, pushed] = [
+      await first(byRules, alertname, 'firing', name),
+      await first(byPush, alertname, 'firing', name),
+    ];
+    const { summary, runbook } = ruled.annotations;
+    expect(pushed).toMatchObject({
+      annotations: { summary, runbook, description: expect.stringContaining(explanation) },
+    });
+    expect(pushed.labels).toEqual(ruled.labels);
+  });
+
+  test('a removal goes ahead while an Alertmanager hangs', async () => {
+    await eventually(() => unanswered > 0);
+    await plantOrphan(warden, 'removed', { labels: { removal: 'on' } });
+    await expectFreed(warden, 'removed');
+  });
+
+  test('a held removal names its gate', async () => {
+    const { annotations } = await first(byRules, 'TaintwardenRemovalHeld', 'firing', 'held');
+    expect(annotations.description).toContain('because of: Hold.');
+  });
+
+  test('a stuck workload is pushed with the labels that its rule would give, and a fix', async () => {
+    const { labels, annotations } = await first(byPush, 'TaintwardenWorkloadStuck', 'firing', 'waits');
+    const { alertname, severity, ...series } = labels;
+    const { expr } = shippedRules().find(({ alert }) => alert === alertname);
+    await eventually(async () =>
+      expect((await prometheus.query(expr.replace(/>.*/, ''))).map(({ metric }) => metric)).toContainEqual(series),
+    );
+    expect(series.cause).toBe('OrphanedTaint');
+    expect(annotations.fix).toContain(HARD);
+  });
+
+  test('every query of the dashboard gets an answer from Prometheus', async () => {
+    const { panels, templating } = JSON.parse(readProject('config/grafana-dashboard.json'));
+    const [, metric, label] = templating.list.find(({ name }) => name === 'job').query.match(/\((\w+), (\w+)\)/);
+    const [job] = await eventually(async () => {
+      const values = await prometheus.get(`label/${label}/values`, { 'match[]': metric });
+      return values.length > 0 && values;
+    });
+    const queries = panels.flatMap(({ targets = [] }) => targets.map(({ expr }) => expr));
+    expect(queries.length).toBeGreaterThan(20);
+    for (const query of queries) {
+      const filled = query.replaceAll('$job', job).replaceAll('$__rate_interval', '1m');
+      await eventually(async () => expect(await prometheus.query(filled), filled).not.toEqual([]));
+    }
+  });
+
+  test('the rules use only series that the controller exports, and the docs list every one', async () => {
+    const exported = () => prometheus.get('label/__name__/values');
+    const used = shippedRules().flatMap(({ expr }) => expr.match(/\b(taintwarden|leader)_\w+/g));
+    await eventually(async () => expect(await exported()).toEqual(expect.arrayContaining(used)));
+    const docs = readProject('docs/monitoring.md');
+    expect(
+      (await exported()).filter((name) => name.startsWith('taintwarden_') && !docs.includes(`\`${name}\``)),
+    ).toEqual([]);
+  });
+
+  test('promtool check metrics is clean on both replicas, and a leader is seen', async () => {
+    for (const replica of replicas) {
+      const result = await run(program('promtool'), ['check', 'metrics'], { input: await replica.metrics() });
+      expect(result).toEqual({ status: 0, stdout: '', stderr: '' });
+    }
+    const { expr } = shippedRules().find(({ alert }) => alert === 'TaintwardenNoLeader');
+    await eventually(async () => expect(await prometheus.query(expr)).toEqual([]));
+  });
+
+  test.each([
+    ['TaintwardenPolicyRejected', { dryrun: true }, 'dryrun'],
+    ['TaintwardenBrakeEngaged', { ...POLICY, limits: { brake: { percent: 0, atLeast: 0 } } }, 'limits.brake.percent'],
+  ])('%s fires and resolves by both routes', async (alertname, policy, explanation) => {
+    await warden.setPolicy(policy);
+    const [ruled, pushed] = [await first(byRules, alertname, 'firing'), await first(byPush, alertname, 'firing')];
+    expect(pushed.labels).toEqual(ruled.labels);
+    expect(pushed.annotations.description).toContain(explanation);
+    await warden.setPolicy(POLICY);
+    for (const webhook of [byRules, byPush]) await first(webhook, alertname, 'resolved');
+  });
+});

@@ -1,0 +1,76 @@
+import { describe, expect, test } from 'vitest';
+import { alertSource } from '../../../src/controller/alerts.ts';
+import { policySchema } from '../../../src/policy/schema.ts';
+import { judgeNode } from '../../../src/taints/verdict.ts';
+import { HARD, HOUR, hardTaint, MINUTE, node, runningPod, softTaint } from '../../support/objects.ts';
+import { viewOf } from '../../support/views.ts';
+
+const START = Date.parse('2026-03-01T12:00:00Z');
+
+function leaderOver(objects, { policy: given = {}, holds = [], blockedPods = [], workloads = [] } = {}) {
+  const [view, policy] = [viewOf(objects), policySchema.parse(given)];
+  let waited = 0;
+  const findings = {
+    taints: () =>
+      [...view.list('Node')]
+        .flatMap((one) => judgeNode(one, { view, policy, now: START + waited }))
+        .map((judgement) => ({ judgement, holds, blockedPods })),
+    leftoverCordons: () => [],
+    brakeEngaged: () => false,
+    stuckWorkloads: () => workloads,
+  };
+  const clock = { now: () => START + waited, elapsed: () => waited };
+  const alerts = alertSource({ clock, view, policies: { policy }, findings: () => findings });
+  return {
+    alerts,
+    namesAt(time) {
+      waited = time;
+      return alerts().map(({ labels }) => labels.alertname);
+    },
+  };
+}
+
+const ORPHAN = [
+  node('n1', { taints: [hardTaint(START - HOUR), softTaint(START - HOUR)] }),
+  runningPod('survivor', 'n1', { since: START - 2 * HOUR }),
+];
+
+describe('pushed alerts', () => {
+  test('keep quiet about an orphan that is being removed, until the removal is late', () => {
+    const leader = leaderOver(ORPHAN, { blockedPods: ['shop/web'] });
+    expect(leader.namesAt(0)).toEqual([]);
+    expect(leader.namesAt(5 * MINUTE - 1)).toEqual([]);
+    expect(leader.namesAt(5 * MINUTE)).toEqual(['TaintwardenOrphanedTaint', 'TaintwardenOrphanedTaintBlocksPods']);
+    expect(leader.alerts()[0].annotations.description).toContain('orphaned for 5m and is not gone yet');
+  });
+
+  test.each([
+    ['a dry run', { policy: { dryRun: true } }, 'this is a dry run'],
+    ['a gate', { holds: [{ reason: 'Hold' }] }, 'Removal is held'],
+    ['a rule without remove', { policy: { taints: [{ key: HARD, actions: ['alert'] }] } }, 'no remove action'],
+  ])('tell at once, and once for both taints, of an orphan kept by %s', (_, settings, why) => {
+    expect(leaderOver(ORPHAN, settings).alerts()).toMatchObject([
+      {
+        labels: { alertname: 'TaintwardenOrphanedTaint', node: 'n1', key: HARD },
+        annotations: { description: expect.stringContaining(why), fix: expect.stringContaining(`${HARD}-`) },
+      },
+    ]);
+  });
+
+  test.each([
+    ['TaintwardenDeletionStuck', { metadata: { deletionTimestamp: new Date(START).toISOString() } }],
+    ['TaintwardenVerdictUnknown', { ready: false }],
+  ])('%s waits until the taint is three hours old, and offers no removal', (name, state) => {
+    const leader = leaderOver([node('n1', { taints: [hardTaint(START)], ...state })]);
+    expect(leader.namesAt(3 * HOUR - 1)).toEqual([]);
+    expect(leader.namesAt(3 * HOUR)).toEqual([name]);
+    expect(leader.alerts()[0].annotations).not.toHaveProperty('fix');
+  });
+
+  test('need the alert action', () => {
+    const workloads = [{ namespace: 'shop', kind: 'Job', name: 'report', cause: 'HostPort', summary: 'Port 80.' }];
+    const policy = { taints: [{ key: HARD, actions: ['annotate'] }], pods: { actions: [] } };
+    expect(leaderOver(ORPHAN, { workloads }).namesAt(0)).toEqual(['TaintwardenWorkloadStuck']);
+    expect(leaderOver(ORPHAN, { workloads, policy }).namesAt(0)).toEqual([]);
+  });
+});
