@@ -9,7 +9,7 @@ import { fitsButFor } from './blocked-pods.ts';
 import type { DiagnosisContext } from './context.ts';
 import { type DecodedMessage, decodeMessage, type Reason } from './decode/index.ts';
 import { eventsOf } from './events.ts';
-import { blockersOf, isRepelled, matchesAffinity, missingDevice, nearestFirst, obstaclesOn } from './misses.ts';
+import { blockersOf, isAlike, isRepelled, matchesAffinity, missingDevice, nearestFirst } from './misses.ts';
 import { type Requirement, unmetBy } from './requirements.ts';
 import { isCordon, roleOf } from './taint-roles.ts';
 
@@ -69,6 +69,17 @@ function leftoverCordon({ nodes }: Fit): NodeFinding | undefined {
     : undefined;
 }
 
+function leadingBlocker(candidates: Candidates): NodeBlocker | undefined {
+  const [nearest] = candidates;
+  // A cordon that came with a taint is better told as that taint.
+  const first = blockersOf(nearest, 'UntoleratedTaint').find((one) => !isCordon(one)) ?? nearest.blockers[0];
+  const shortages = blockersOf(nearest, 'InsufficientResource');
+  if (first !== shortages[0] || shortages.length < 2) return first;
+  const isEverywhere = (shortage: NodeBlocker): boolean =>
+    candidates.every(({ blockers }) => blockers.some((other) => isAlike(shortage, other)));
+  return shortages.find(isEverywhere) ?? first;
+}
+
 function nearestMiss({ nodes }: Fit): NodeFinding | undefined {
   const labelled = nodes.filter(matchesAffinity);
   // A request for a GPU picks a pool as surely as a selector does.
@@ -81,11 +92,7 @@ function nearestMiss({ nodes }: Fit): NodeFinding | undefined {
   if (matching.length === 0) {
     return { type: 'no-match', candidates, unmet: blockersOf(nearest, 'NodeAffinity').flatMap(unmetBy) };
   }
-  // A cordon that came with a taint is better told as that taint.
-  const [blocker] = [
-    ...blockersOf(nearest, 'UntoleratedTaint').filter((one) => !isCordon(one)),
-    ...obstaclesOn(nearest),
-  ];
+  const blocker = leadingBlocker(candidates);
   return blocker && { type: meantFor.length > 0 ? 'blocked' : 'repelled', candidates, blocker };
 }
 

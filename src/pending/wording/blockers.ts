@@ -16,6 +16,7 @@ import {
   selectorPhrase,
   taintPhrase,
   type Voice,
+  withResource,
 } from './phrases.ts';
 
 type Figure = 'allocatable' | 'used' | 'nominated' | 'free' | 'short';
@@ -63,7 +64,7 @@ export function figuresOf(blocker: BlockerOf<'InsufficientResource'>): Record<Fi
 export function roomPhrase(blocker: BlockerOf<'InsufficientResource'>, { bounded }: Voice, named = true): string {
   if (blocker.allocatable === 0) return `no ${blocker.resource} at all`;
   const { allocatable, used, nominated, free, short } = figuresOf(blocker);
-  const some = `${bounded ? 'at most ' : ''}${free}${named ? ` of ${blocker.resource}` : ''}`;
+  const some = `${bounded ? 'at most ' : ''}${named ? withResource(free, blocker.resource) : free}`;
   const none = named ? `no ${blocker.resource}` : 'none';
   const kept = blocker.nominated > 0 ? `, ${nominated} of that for nominated pods` : '';
   const sum = blocker.used > 0 ? ` (${allocatable} allocatable, ${used} already requested${kept})` : '';

@@ -50,8 +50,9 @@ export function workloadPhrase({ kind, name }: WorkloadName): string {
   return `${kind} ${name}`;
 }
 
-export function nodePhrase(name: string): string {
-  return name.startsWith('node') ? name : `node ${name}`;
+/** "node worker-1", but not "node node-1". */
+export function nodePhrase(name: string, noun = 'node'): string {
+  return name.startsWith('node') ? name : `${noun} ${name}`;
 }
 
 export function podPhrase(pod: Pod, { namespace, discreet }: Voice): string {
@@ -115,9 +116,13 @@ export function domainPhrase(key: string): string {
   return noun ? `${noun} (${key})` : `${key} domain`;
 }
 
+/** "2 cpu", but "500m of cpu". */
+export function withResource(figure: string, resource: string): string {
+  return `${figure} ${/\d$/.test(figure) && !isBytes(resource) ? '' : 'of '}${resource}`;
+}
+
 export function amountPhrase(resource: string, amount: number, round = Math.round): string {
-  const figure = formatAmount(resource, amount, round);
-  return isBytes(resource) || figure.endsWith('m') ? `${figure} of ${resource}` : `${figure} ${resource}`;
+  return withResource(formatAmount(resource, amount, round), resource);
 }
 
 export function amountsPhrase(amounts: Amounts, round = Math.round): string {

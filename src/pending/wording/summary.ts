@@ -9,7 +9,7 @@ import type { Candidates, Finding, NodeFinding } from '../finding.ts';
 import { isAlike, matchesAffinity, missingDevice, obstaclesOn } from '../misses.ts';
 import { isCordon, roleOf } from '../taint-roles.ts';
 import { describeBlockers, describeMiss, describePodBlocker } from './blockers.ts';
-import { capitalized, sentences, taintPhrase, type Voice, voiceFor } from './phrases.ts';
+import { capitalized, nodePhrase, sentences, taintPhrase, type Voice, voiceFor } from './phrases.ts';
 import { scopeOf } from './scope.ts';
 import { summarizeBlocked } from './summary-blocked.ts';
 import { summarizeNoMatch } from './summary-labels.ts';
@@ -35,7 +35,7 @@ function scaleDownTaint({ candidates, taint, judgement }: FindingOf<'scale-down-
   const blocks = blockers.some(isCordon) ? 'and a cordon keep' : 'keeps';
   const room = voice.bounded ? 'has room for the pod, as far as can be seen' : 'has room for the pod';
   return sentences(
-    `The node ${node.name} ${room}, and only the autoscaler's taint ${taint.key} ${blocks} it off.`,
+    `${nodePhrase(node.name, 'Node')} ${room}, and only the autoscaler's taint ${taint.key} ${blocks} it off.`,
     verdictSentence(judgement),
     others.length > 0 &&
       `The same goes for ${listed(
@@ -73,7 +73,7 @@ export function summarizeNodes(diagnosis: Diagnosis, finding: NodeFinding, voice
     case 'scale-down-taint':
       return scaleDownTaint(finding, voice);
     case 'leftover-cordon':
-      return `The node ${candidates[0].node.name} has room for the pod, and only a cordon keeps it off. The autoscaler set that cordon, and will never lift it, because its taint is gone.`;
+      return `${nodePhrase(candidates[0].node.name, 'Node')} has room for the pod, and only a cordon keeps it off. The autoscaler set that cordon, and will never lift it, because its taint is gone.`;
     case 'no-match':
       return summarizeNoMatch(diagnosis, finding);
     case 'repelled':
@@ -118,7 +118,7 @@ function unseen(diagnosis: Diagnosis, { message, reason }: FindingOf<'unseen'>):
 
 function answer(diagnosis: Diagnosis, voice: Voice): string {
   const { finding } = diagnosis;
-  const evenThen = diagnosis.onNodes && 'Apart from that, no node would take it at present.';
+  const evenThen = diagnosis.onNodes && 'Even without that, no node would take it at present.';
   switch (finding.type) {
     case 'own':
       return sentences(describePodBlocker(finding.blocker), evenThen);

@@ -34,6 +34,12 @@ describe('the cause', () => {
     expect(summary + evidence).toMatch(words);
   });
 
+  test('of two resources that the nearest node lacks, is the one that every node lacks', () => {
+    const nodes = [node('a', { allocatable: { cpu: '1' } }), node('b', { allocatable: { memory: '1Gi', pods: '0' } })];
+    const { summary } = explain([...nodes, pod('stuck', { requests: { cpu: '1100m', memory: '17Gi' } })]);
+    expect(summary).toMatch(/^The pod requests 17Gi of memory, too much for any/);
+  });
+
   test('is the taint on the GPU nodes, not the lack of a GPU on the others', () => {
     const gpu = { 'nvidia.com/gpu': '1' };
     const gpuNode = node('gpu', { allocatable: gpu, taints: [taint('nvidia.com/gpu')] });
@@ -59,7 +65,7 @@ describe('the cause', () => {
   test('prefers an orphaned taint to a live one', () => {
     const live = node('a', { taints: [hardTaint(NOW - MINUTE)] });
     const { cause, summary } = explain([live, node('b', { taints: [hardTaint(NOW - 5 * HOUR)] }), wanting()]);
-    expect([cause, summary]).toEqual(['OrphanedTaint', expect.stringMatching(/^The node b has room/)]);
+    expect([cause, summary]).toEqual(['OrphanedTaint', expect.stringMatching(/^Node b has room/)]);
   });
 
   test('names labels that are only unmatched together', () => {
