@@ -29,6 +29,8 @@ export function followPolicyFile(
     cancel = clock.after(FILE_CHECK_INTERVAL * 1.5, reread);
   };
   watchFile(path, { interval: FILE_CHECK_INTERVAL }, changed);
+  // It may have changed since it was first read.
+  changed();
   signal.addEventListener('abort', () => {
     cancel();
     unwatchFile(path, changed);

@@ -49,13 +49,13 @@ export type Removal = z.output<typeof removal>;
 export type VerdictEntry = z.output<typeof verdictEntry>;
 
 interface StoredValue<T> {
-  read(node: Node): T | undefined;
+  read(node: Pick<Node, 'annotations'>): T | undefined;
   encode(value: T): string;
 }
 
 function stored<Schema extends z.ZodType>(key: string, schema: Schema): StoredValue<z.output<Schema>> {
   return {
-    read({ annotations }: Node): z.output<Schema> | undefined {
+    read({ annotations }: Pick<Node, 'annotations'>): z.output<Schema> | undefined {
       const text = annotations[key];
       try {
         return text === undefined ? undefined : schema.safeParse(JSON.parse(text)).data;

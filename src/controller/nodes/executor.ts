@@ -11,7 +11,7 @@ import type { LeaderContext } from '../context.ts';
 import type { BlockedPods } from './blocked-pods.ts';
 import type { Board } from './board.ts';
 import type { Confirmations } from './confirmations.ts';
-import { assertWatchIsCurrent, readFreshEvidence } from './fresh-evidence.ts';
+import { assertWatchIsCurrent, readFreshEvidence, readRemovals } from './fresh-evidence.ts';
 import type { Ledger } from './ledger.ts';
 import type { NodeReporter } from './reporter.ts';
 import { NodeWriter } from './writer.ts';
@@ -37,6 +37,7 @@ export class NodeExecutor {
   readonly #inDoubt = new Map<string, Decision>();
   /** Nodes that may carry a fence of ours that the cache does not show yet. */
   readonly #fenced = new Set<string>();
+  #earlierRemovals: Promise<void> | undefined;
   #stopping = false;
 
   constructor(context: LeaderContext, parts: ExecutorParts) {
@@ -50,11 +51,14 @@ export class NodeExecutor {
     if (this.#inDoubt.has(node.name)) return this.#write(node, false);
     const decision = this.#decide(node, board.judgementsOf(node.name), board.standings().holds.get(node.name));
     reporter.decided(decision.situation, decision);
-    if (this.#context.readOnly || !changesNode(decision)) return this.#settle(decision);
+    const hidesFence = decision.step === 'idle' && this.#fenced.has(node.name);
+    if (this.#context.readOnly || !(changesNode(decision) || hidesFence)) return this.#settle(decision);
     // A broken wait is over at once, even if lifting its fence then fails.
     if (decision.step === 'idle' || decision.step === 'begin') confirmations.forget(node.name);
     try {
-      await this.#write(node, decision.removals.length > 0);
+      const removing = decision.step === 'remove' && decision.removals.length > 0;
+      if (removing) await this.#learnEarlierRemovals(decision.confirmation.fence !== undefined);
+      await this.#write(node, removing);
     } catch (error) {
       if (decision.step !== 'idle' && decision.step !== 'wait' && !this.#stopping) reporter.failed(decision.target);
       throw error;
@@ -92,6 +96,17 @@ export class NodeExecutor {
     }
   }
 
+  /** A watch that shows a fence of ours has shown all that earlier leaders removed. Otherwise we must ask, once. */
+  async #learnEarlierRemovals(watchShowsFence: boolean): Promise<void> {
+    this.#earlierRemovals ??= watchShowsFence ? Promise.resolve() : readRemovals(this.#parts.ledger, this.#context);
+    try {
+      await this.#earlierRemovals;
+    } catch (error) {
+      this.#earlierRemovals = undefined;
+      throw error;
+    }
+  }
+
   #decide(node: Node, judgements: readonly Judgement[], holds: Situation['holds']): Decision {
     const { board, ledger, confirmations, blocked } = this.#parts;
     const situation = {
@@ -111,11 +126,10 @@ export class NodeExecutor {
   /** Judges again, and passes every gate again, on what has just been read. */
   #decideAfresh(node: Node, evidence: ClusterStore | undefined): Decision {
     const { board, ledger } = this.#parts;
-    if (evidence) {
-      ledger.absorb(evidence, node);
-      board.invalidate(node.name);
-      assertWatchIsCurrent(evidence, node, this.#context);
-    }
+    // The node itself may hold a higher mark than the watch has shown, and saving ours must not lower it.
+    ledger.absorb(evidence ?? this.#context.store, node);
+    board.invalidate(node.name);
+    if (evidence) assertWatchIsCurrent(evidence, node, this.#context);
     const judgements = board.judge(
       node,
       evidence && node.taints.some(({ key }) => key === HARD_TAINT) ? evidence : undefined,
@@ -184,7 +198,8 @@ export class NodeExecutor {
     this.#parts.board.pin(node.name, undefined);
     const isOurs = ({ at }: Removal): boolean => at === decision.situation.now;
     if (removedAnnotation.read(node)?.some(isOurs)) this.#settle(decision);
-    else this.#parts.ledger.retractRemovals(decision.situation.node.uid, decision.removals);
+    // Another node of that name cannot tell, so the removal stays counted.
+    else if (node.uid === decision.situation.node.uid) this.#parts.ledger.retractRemovals(node.uid, decision.removals);
   }
 
   /** Until the watch shows our write, the cache would have us do and report the same thing again. */

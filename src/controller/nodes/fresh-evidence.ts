@@ -6,7 +6,9 @@ import { ClusterStore } from '../../cluster/store.ts';
 import { listAll } from '../../kube/list.ts';
 import { readMachine } from '../../live/machines.ts';
 import { collectionPath, relevantObjects, UNFINISHED_PODS } from '../../live/resources.ts';
+import { removedAnnotation } from '../../taints/annotations.ts';
 import type { LeaderContext } from '../context.ts';
+import type { Ledger } from './ledger.ts';
 
 async function readPods(fresh: ClusterStore, node: Node, { client, tenure }: LeaderContext): Promise<void> {
   // From the API server's cache, which is indexed by node. A read from etcd would scan every pod in the cluster.
@@ -24,13 +26,15 @@ async function readEvents(
   { client, store, policies, tenure }: LeaderContext,
 ): Promise<void> {
   const ofPods = store.podsOn(node.name).map(({ namespace }) => namespace);
+  const add = (event: ApiObject): void => {
+    try {
+      fresh.add('Event', event);
+    } catch {
+      // The watch skips it too, and logs that. Every removal reads these lists, so one bad event would stop them all.
+    }
+  };
   const read = (namespace: string): Promise<unknown> =>
-    listAll<ApiObject>(
-      client,
-      relevantObjects('Event', namespace),
-      (event) => fresh.add('Event', event),
-      tenure.signal,
-    );
+    listAll(client, relevantObjects('Event', namespace), add, tenure.signal);
   await Promise.all([...new Set(['default', ...policies.policy.autoscaler.namespaces, ...ofPods])].map(read));
 }
 
@@ -46,6 +50,13 @@ export async function readFreshEvidence(node: Node, context: LeaderContext): Pro
   ]);
   if (machine) for (const each of [fresh, store]) each.put('Machine', machine);
   return fresh;
+}
+
+/** Every node's record of removals, for a leader whose watch may have missed the last leader's. */
+export async function readRemovals(ledger: Ledger, { client, tenure }: LeaderContext): Promise<void> {
+  const note = ({ metadata: { uid = '', annotations = {} } = {} }: ApiObject): void =>
+    ledger.noteRemovals(uid, removedAnnotation.read({ annotations }) ?? []);
+  await listAll(client, relevantObjects('Node'), note, tenure.signal);
 }
 
 /** A pod that is gone, and that the watch still shows, may have been evicted. Only the watch can tell. */

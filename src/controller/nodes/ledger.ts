@@ -7,6 +7,7 @@ import type { Clock } from '../../kube/clock.ts';
 import { type Mark, type Removal, removedAnnotation } from '../../taints/annotations.ts';
 import { historyOf, isMarkOf, isScaleDownEvent, later } from '../../taints/evidence.ts';
 import type { Memory } from '../../taints/judgement.ts';
+import { MINUTE } from '../../text/time.ts';
 
 /** The node whose evidence a change belongs to. */
 export function nodeTouchedBy(change: Change, view: ClusterView): string | undefined {
@@ -17,6 +18,9 @@ export function nodeTouchedBy(change: Change, view: ClusterView): string | undef
   if (about.kind === 'Pod') return view.get('Pod', about.name, about.namespace)?.nodeName;
   return about.kind === 'Node' ? about.name : mentionedNode;
 }
+
+// Replicas' clocks may differ. A record from further ahead is false, and would spend every node's budget until then.
+const LONGEST_SKEW = 10 * MINUTE;
 
 const sightingOf = ({ key, value }: Taint): string => `${key}=${value}`;
 const removalId = (nodeUid: string, { key, at }: Removal): string => `${nodeUid}/${key}/${at}`;
@@ -73,7 +77,8 @@ export class Ledger implements Memory {
   }
 
   noteRemovals(nodeUid: string, removals: readonly Removal[]): void {
-    for (const removal of removals) this.#removals.set(removalId(nodeUid, removal), removal);
+    const latest = this.#clock.now() + LONGEST_SKEW;
+    for (const removal of removals) if (removal.at <= latest) this.#removals.set(removalId(nodeUid, removal), removal);
   }
 
   retractRemovals(nodeUid: string, removals: readonly Removal[]): void {

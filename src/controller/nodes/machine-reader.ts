@@ -38,6 +38,11 @@ export class MachineReader {
     this.#readings.delete(nodeName);
   }
 
+  /** The store outlives this leader, and nobody else would take them out. */
+  forgetAll(): void {
+    for (const nodeName of this.#readings.keys()) this.forget(nodeName);
+  }
+
   async #read(nodeName: string, reference: MachineReference): Promise<void> {
     const { client, clock, store } = this.#context;
     store.put('Machine', await readMachine(client, reference));

@@ -95,6 +95,7 @@ export class NodeReconciler {
     this.#executor.beginStop();
     this.blocked.stop();
     await this.#queue.stop();
+    this.#machines.forgetAll();
     if (!this.#context.tenure.signal.aborted) await this.#executor.liftFences();
   }
 

@@ -1,0 +1,33 @@
+// A minute of a real cluster takes 200 ms here. docs/chaos.md says why these lengths make a wrong removal our fault.
+import { HARD, SOFT } from '../support/objects.ts';
+
+const minutes = (count) => count * 200;
+
+export const THROTTLE = minutes(5);
+export const LONGEST_DRAIN = minutes(875 / 60);
+export const LONGEST_LINGER = minutes(60);
+export const EVENT_LIFE = minutes(60);
+export const PROVEN_AFTER = minutes(30);
+const UNPROVEN_AFTER = minutes(120);
+
+// To scale, these would be shorter than a request on a busy machine.
+export const LOOP = 1200;
+export const CONFIRM_FOR = 2000;
+export const CONTROLLER_FLAGS = [
+  '--leader-elect',
+  '--leader-elect-lease-duration=4s',
+  '--leader-elect-renew-deadline=3s',
+  '--leader-elect-retry-period=500ms',
+  '--watch-timeout=4s',
+];
+
+export const BUDGET = { removals: 40, window: 8000 };
+
+export function chaosPolicy({ confirmFor = CONFIRM_FOR, actions, dryRun, limits } = {}) {
+  const timers = { provenAfter: `${PROVEN_AFTER}ms`, unprovenAfter: `${UNPROVEN_AFTER}ms` };
+  return {
+    dryRun,
+    taints: [HARD, SOFT].map((key) => ({ key, actions, confirmFor: `${confirmFor}ms`, ...timers })),
+    limits: { removals: BUDGET.removals, window: `${BUDGET.window}ms`, brake: { percent: 100 }, ...limits },
+  };
+}
