@@ -1,0 +1,116 @@
+// Judges a run by every version of every Node, in the order that the API server stored them.
+import { readFileSync } from 'node:fs';
+import { get } from 'node:https';
+import { createInterface } from 'node:readline';
+import { isDeepStrictEqual } from 'node:util';
+import { HARD, node, SOFT } from '../support/objects.ts';
+import { FENCE, NO_SCALE_DOWN } from '../support/warden.ts';
+import { hardTaintOf, MANAGER } from './autoscaler.ts';
+import { STAMP } from './cluster.ts';
+import { HOLD } from './stories.ts';
+import { BUDGET } from './time-scale.ts';
+
+const OURS = ['fence', 'verdict', 'activity', 'removed'].map((name) => `taintwarden.io/${name}`);
+const isAutoscalers = ({ key }) => key === HARD || key === SOFT;
+
+/** Replays from etcd, so the API server must keep no cache of nodes, and compact nothing. */
+export async function nodeHistory({ api, port, token, caFile }, since) {
+  const last = (await api.create(node('end-of-history'))).metadata.uid;
+  const path = `/api/v1/nodes?watch=true&resourceVersion=${since}`;
+  const options = { host: '127.0.0.1', port, path, ca: readFileSync(caFile) };
+  const response = await new Promise((resolve, reject) => {
+    get({ ...options, headers: { authorization: `Bearer ${token}` } }, resolve).on('error', reject);
+  });
+  const history = [];
+  for await (const line of createInterface({ input: response })) {
+    const change = JSON.parse(line);
+    if (!change.object?.metadata?.uid) throw new Error(`cannot replay the nodes' history: ${line}`);
+    if (change.object.metadata.uid !== last) history.push(change);
+    else return response.on('error', () => {}).destroy() && history;
+  }
+  throw new Error("the nodes' history ended early");
+}
+
+export const isUnfreed = ({ spec }) => spec.taints?.some(isAutoscalers) ?? false;
+export const hasFence = ({ metadata }) => FENCE in (metadata.annotations ?? {});
+
+/** All that the controller must leave as it found it. */
+function othersPart({ metadata: { labels, annotations }, spec }) {
+  const ours = FENCE in annotations ? [...OURS, NO_SCALE_DOWN] : OURS;
+  return {
+    labels,
+    annotations: Object.entries(annotations).filter(([key]) => !ours.includes(key)),
+    taints: (spec.taints ?? []).filter((taint) => !isAutoscalers(taint)),
+  };
+}
+
+function damageDone(before, after, removed) {
+  const [was, is] = [before, after].map(othersPart);
+  const changed = Object.keys(was).find((part) => !isDeepStrictEqual(was[part], is[part]));
+  if (changed) return `${changed} went from ${JSON.stringify(was[changed])} to ${JSON.stringify(is[changed])}`;
+  const cordoner = before.metadata.managedFields.find(({ fieldsV1 }) => fieldsV1['f:spec']?.['f:unschedulable']);
+  const held = HOLD in before.metadata.annotations || (before.spec.unschedulable && cordoner.manager !== MANAGER);
+  if (held && removed.length > 0) return 'a taint was removed despite a hold or a foreign cordon';
+  const staysCordoned = Boolean(before.spec.unschedulable) && !removed.some(({ key }) => key === HARD);
+  return Boolean(after.spec.unschedulable) === staysCordoned ? undefined : 'the cordon was wrongly left or lifted';
+}
+
+/** A removal's record goes with its Node, so a process that starts later cannot count it. That is tallied apart. */
+function overspending(removals, deletedAt, starts, count) {
+  return removals.flatMap((removal) => {
+    const { key, at, version, name } = removal;
+    const spent = removals.filter((other) => other.key === key && other.at <= at && at < other.at + BUDGET.window);
+    if (spent.length === BUDGET.removals) count('times the budget was used up');
+    if (spent.length <= BUDGET.removals) return [];
+    const lost = (other) => deletedAt.get(other.uid) < version && starts.some((time) => other.at < time && time < at);
+    if (spent.filter((other) => !lost(other)).length > BUDGET.removals)
+      return [`${name}: removal ${spent.length} of ${key} in one window`];
+    count('removals over budget, as records went with their nodes');
+    return [];
+  });
+}
+
+/** What went wrong, by check. `starts` holds the time at which each controller process started. */
+export function audit({ history, attempts, crashes, starts }, count) {
+  const nodes = new Map();
+  const deletedAt = new Map();
+  const removals = [];
+  const damage = [];
+  for (const { type, object: after } of history) {
+    const { uid, name, annotations } = after.metadata;
+    const version = Number(after.metadata.resourceVersion);
+    const before = nodes.get(uid);
+    nodes.set(uid, after);
+    if (type === 'DELETED') nodes.delete(uid) && deletedAt.set(uid, version);
+    const lacking = (from, other) =>
+      (from?.spec.taints ?? [])
+        .filter(isAutoscalers)
+        .filter(({ key }) => !other?.spec.taints?.some((t) => t.key === key));
+    for (const { key } of lacking(after, before)) count(key === HARD ? 'hard taints set' : 'soft taints set');
+    if (type !== 'MODIFIED' || annotations[STAMP] !== before.metadata.annotations[STAMP]) continue;
+
+    const removed = lacking(before, after);
+    const problem = damageDone(before, after, removed);
+    if (problem) damage.push(`${name}: ${problem}`);
+    if (hasFence(before) && !hasFence(after) && hardTaintOf(after)) count('fences lifted with no removal');
+    for (const { key, value = '' } of removed) {
+      const record = JSON.parse(annotations['taintwarden.io/removed'] ?? '[]').findLast((entry) => entry.key === key);
+      if (record?.value === value) removals.push({ ...record, at: Date.parse(record.at), uid, name, version });
+      else damage.push(`${name}: ${key} was removed with no record`);
+      count(key === HARD ? 'hard taints removed' : 'soft taints removed');
+    }
+  }
+
+  const wasLive = ({ key, uid, value, version, at }) =>
+    key === HARD &&
+    attempts.some((one) => one.uid === uid && one.value === value && one.from < version && at < one.until);
+  const remaining = (isWrong) => [...nodes.values()].filter(isWrong).map(({ metadata }) => metadata.name);
+  return {
+    'no live taint is removed': removals.filter(wasLive).map(({ name, reason }) => `${name}, judged ${reason}`),
+    "nothing of anyone else's is lost": damage,
+    'no fence is left behind': remaining(hasFence),
+    'the budget is never exceeded': overspending(removals, deletedAt, starts, count),
+    'every orphan is freed': remaining(isUnfreed),
+    'the process never crashes': crashes,
+  };
+}

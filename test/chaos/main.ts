@@ -1,0 +1,36 @@
+// npm run chaos -- [--taints N] [--seed N] [--without GUARD...]
+import { Command, Option } from 'commander';
+import { wholeNumber } from '../support/flags.ts';
+import { howToGet, installControlPlane } from '../support/programs.ts';
+import { bundleWithout, GUARDS } from './mutants.ts';
+import { runChaos } from './run.ts';
+
+const command = new Command('npm run chaos --')
+  .description('Runs two controllers through a bad day beside a simulated autoscaler, and audits every write')
+  .option('--taints <count>', 'how many nodes get one or more taints, five a second', wholeNumber, 1000)
+  .option('--seed <number>', 'chooses the stories and the faults', wholeNumber, 1)
+  .option('--patience <seconds>', 'how long to wait for progress once the faults have ended', wholeNumber, 90)
+  .addOption(new Option('--without <guard...>', 'take guards out, to see a check fail').choices(Object.keys(GUARDS)))
+  .parse();
+const { taints, seed, patience, without = [] } = command.opts();
+
+const missing = installControlPlane();
+if (missing.length > 0) command.error(`The control plane ${howToGet(missing)}`, { exitCode: 2 });
+
+const started = Date.now();
+const bundle = await bundleWithout(without);
+const report = await runChaos({ seed, taints, bundle, patience: patience * 1000, onProgress: console.error });
+
+const lacking = without.length > 0 ? `, without ${without.join(', ')}` : '';
+console.log(`\nSeed ${seed}${lacking}: ${taints} nodes, ${Math.round((Date.now() - started) / 1000)} s`);
+for (const [title, counts] of Object.entries({ Stories: report.kinds, Faults: report.faults, Seen: report.seen })) {
+  console.log(`\n${title}`);
+  for (const [name, count] of Object.entries(counts))
+    console.log(`${String(count).padStart(7)}  ${name}${count === 0 ? ' (NOT TRIED: raise --taints)' : ''}`);
+}
+console.log('\nChecks');
+for (const [check, problems] of Object.entries(report.failures)) {
+  console.log(problems.length === 0 ? `     ok  ${check}` : ` FAILED  ${check}: ${problems.length}`);
+  for (const problem of problems.slice(0, 5)) console.log(`           ${problem}`);
+  if (problems.length > 0) process.exitCode = 1;
+}

@@ -1,0 +1,38 @@
+// Builds the controller with guards taken out, from a copy of the source, to show that the checks can fail.
+import { cpSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { output, scratchFolder } from '../support/processes.ts';
+import { projectRoot } from '../support/programs.ts';
+
+/** A file under src/, the text of the guard, and what takes its place. */
+export const GUARDS = {
+  activity: ['taints/hard-taint.ts', 'active ? activity.at : since', 'since'],
+  fence: ['taints/plan.ts', 'target.taint.key === HARD_TAINT && !policy.dryRun', 'false'],
+  'fresh-read': [
+    'controller/nodes/executor.ts',
+    'await readFreshEvidence(cached, this.#context)',
+    'this.#context.store',
+  ],
+  'resource-version': ['live/node-patch.ts', 'resourceVersion: node.metadata?.resourceVersion,', ''],
+  'fence-owner': ['taints/plan.ts', '(fenceIsOurs(node) || !isFenced(node))', 'true'],
+  'fence-lifting': ['taints/plan.ts', 'if (node.annotations[FENCE] === undefined) return {};', 'return {};'],
+  budget: ['taints/gates.ts', 'places-- <= 0', 'false'],
+  'first-seen': ['taints/hard-taint.ts', 'statedTime(taint, now) ?? firstSeen', 'statedTime(taint, now)'],
+  'watch-retry': ['kube/informer.ts', 'if (signal.aborted) return;', 'throw error;'],
+};
+
+export async function bundleWithout(guards) {
+  const folder = scratchFolder();
+  for (const path of ['src', 'scripts', 'package.json', 'tsconfig.json'])
+    cpSync(join(projectRoot, path), join(folder, path), { recursive: true });
+  symlinkSync(join(projectRoot, 'node_modules'), join(folder, 'node_modules'));
+  for (const [file, guard, replacement] of guards.map((name) => GUARDS[name])) {
+    const path = join(folder, 'src', file);
+    const parts = readFileSync(path, 'utf8').split(guard);
+    if (parts.length !== 2) throw new Error(`src/${file} must hold this exactly once: ${guard}`);
+    writeFileSync(path, parts.join(replacement));
+  }
+  const bundle = join(folder, 'taintwarden.mjs');
+  await output(process.execPath, [join(folder, 'scripts/build.mjs'), bundle]);
+  return bundle;
+}

@@ -1,0 +1,104 @@
+// One bad day: stories and faults side by side, then calm, then the audit.
+import { diceFor } from '../conformance/generator-dice.ts';
+import { startControlPlane } from '../support/control-plane.ts';
+import { OPENSHIFT, serveMachines } from '../support/machines.ts';
+import { eventually, sleep } from '../support/wait.ts';
+import { install } from '../support/warden.ts';
+import { audit, hasFence, isUnfreed, nodeHistory } from './audit.ts';
+import { autoscalerOf } from './autoscaler.ts';
+import { clusterOf } from './cluster.ts';
+import { faultGroups } from './faults.ts';
+import { startReplica } from './replicas.ts';
+import { storiesOf } from './stories.ts';
+import { chaosPolicy, EVENT_LIFE } from './time-scale.ts';
+
+const STORY_INTERVAL = 200;
+
+function tally(names = []) {
+  const counts = Object.fromEntries(names.map((name) => [name, 0]));
+  const count = (name) => {
+    counts[name] = (counts[name] ?? 0) + 1;
+  };
+  return [counts, count];
+}
+
+/** Every name once in a seeded order, again and again, so that none is left to luck. */
+function* dealt(names, dice) {
+  for (;;) yield* dice.some(names, names.length, names.length);
+}
+
+async function inflict({ faults, deck, rest }, count, isOver) {
+  for (const name of dealt(Object.keys(faults), deck)) {
+    // A fault that waits for a certain step gets a second chance to meet it.
+    if ((await faults[name]()) || (!isOver() && (await faults[name]()))) count(name);
+    for (const until = Date.now() + rest; Date.now() < until && !isOver(); ) await sleep(100);
+    if (isOver()) return;
+  }
+}
+
+/** Returns when nothing is left to do, or nothing has been done for `patience`. */
+async function settle(cluster, patience) {
+  let fewest = Number.POSITIVE_INFINITY;
+  for (let deadline = Date.now() + patience; fewest > 0 && Date.now() < deadline; await sleep(1000)) {
+    const nodes = await cluster.insist((api) => api.list('/api/v1/nodes'));
+    const left = nodes.filter(isUnfreed).length + nodes.filter(hasFence).length;
+    if (left < fewest) [fewest, deadline] = [left, Date.now() + patience];
+  }
+}
+
+async function badDay(world, { seed, taints, patience, onProgress }) {
+  const { cluster, replicas } = world;
+  const [seen, see] = tally();
+  const autoscaler = autoscalerOf(cluster, see);
+  await autoscaler.start();
+  await eventually(() => replicas.some((replica) => replica.leads()));
+
+  let over = false;
+  const groups = faultGroups(world, (name) => diceFor(`${seed}/${name}`));
+  const [faults, countFault] = tally(groups.flatMap((group) => Object.keys(group.faults)));
+  const calm = Promise.all(groups.map((group) => inflict(group, countFault, () => over)));
+  const stories = storiesOf(cluster, autoscaler, calm);
+  const [kinds, countKind] = tally(Object.keys(stories));
+  const told = [];
+  for (const kind of dealt(Object.keys(stories), diceFor(seed))) {
+    // No story starts while the API server is down, or they would all start together afterwards.
+    if (told.length % 10 === 0) await autoscaler.publish(told.length % 40 === 0 ? 'CandidatesPresent' : 'NoCandidates');
+    const name = `node-${told.length}`;
+    told.push(stories[kind]({ name, dice: diceFor(`${seed}/${name}`) }));
+    countKind(kind);
+    if (told.length % 100 === 0) onProgress(`${told.length} of ${taints} nodes`);
+    if (told.length === taints) break;
+    await sleep(STORY_INTERVAL);
+  }
+  over = true;
+  await Promise.all([calm, ...told]);
+  onProgress('the faults have ended');
+  await autoscaler.publish('NoCandidates');
+  await settle(cluster, patience);
+  return { faults, kinds, seen, see, attempts: autoscaler.attempts };
+}
+
+/** `bundle` is the program to run. The default `patience` outlasts the controller's longest back-off. */
+export async function runChaos({ seed, taints, bundle, patience = 90_000, onProgress = () => {} }) {
+  const plane = await startControlPlane({
+    scheduler: false,
+    apiServerFlags: { 'event-ttl': `${EVENT_LIFE}ms`, 'watch-cache-sizes': 'nodes#0', 'etcd-compaction-interval': 0 },
+  });
+  const replicas = [];
+  try {
+    const warden = await install(plane);
+    await serveMachines(plane.api, OPENSHIFT);
+    await warden.setPolicy(chaosPolicy());
+    const since = (await plane.api.get('/api/v1/nodes')).metadata.resourceVersion;
+    const lives = { crashes: [], starts: [] };
+    while (replicas.length < 2) replicas.push(await startReplica(warden, bundle, lives));
+    const world = { warden, replicas, cluster: clusterOf(plane) };
+    const { see, attempts, ...counts } = await badDay(world, { seed, taints, patience, onProgress });
+    const history = await nodeHistory(plane, since);
+    const failures = audit({ history, attempts, ...lives }, see);
+    return { ...counts, failures };
+  } finally {
+    await Promise.all(replicas.map((replica) => replica.stop()));
+    await plane.stop();
+  }
+}

@@ -1,0 +1,111 @@
+// What happens to one node. Each story brings at least one of the autoscaler's taints.
+import { machine, namesMachine } from '../support/machines.ts';
+import { HARD, HOUR, hardTaint, node, runningPod, softTaint } from '../support/objects.ts';
+import { sleep } from '../support/wait.ts';
+import { NO_SCALE_DOWN } from '../support/warden.ts';
+import { hardTaintOf, MANAGER } from './autoscaler.ts';
+import { STAMP } from './cluster.ts';
+import { CONFIRM_FOR, PROVEN_AFTER } from './time-scale.ts';
+
+export const HOLD = 'taintwarden.io/hold';
+
+const longAgo = () => Date.now() - 3 * HOUR;
+const oldTaints = () => [hardTaint(longAgo()), softTaint(longAgo())];
+
+/** `calm` resolves when the faults have ended. */
+export function storiesOf(cluster, autoscaler, calm) {
+  const { scaleDown } = autoscaler;
+
+  async function addNode(subject, { taints = [], annotations, pods = 2, cordonedBy } = {}) {
+    const { name, dice } = subject;
+    subject.hasMachine = dice.chance(0.15);
+    if (subject.hasMachine) await cluster.create(machine(name));
+    const since = longAgo() - HOUR;
+    const add = (_, index) => cluster.create(runningPod(`${name}-${index}`, name, { since }));
+    subject.pods = await Promise.all(Array.from({ length: pods }, add));
+    const seenAt = Date.now();
+    const object = node(name, {
+      taints: [{ key: 'dedicated', value: name, effect: 'NoSchedule' }, ...taints],
+      annotations: { [STAMP]: 'created', ...(subject.hasMachine && namesMachine(name)), ...annotations },
+      unschedulable: cordonedBy !== undefined,
+    });
+    const seen = await cluster.insist((api) => api.create(object, { manager: cordonedBy }), 409);
+    return { seen, seenAt };
+  }
+
+  const addOrphan = (subject, options?) => addNode(subject, { taints: oldTaints(), pods: 1, ...options });
+  const anyEnding = ({ dice }) => dice.pick(['deleted', 'deleted', 'deleted-silently', 'refused', 'crash']);
+  const attemptThatEnds = (ending) => async (subject) => {
+    await addNode(subject, { taints: subject.dice.chance(0.5) ? [softTaint(Date.now())] : [] });
+    return scaleDown(subject, ending);
+  };
+  const byUser = ({ name }, change) => cluster.editNode(name, 'kubectl', change);
+
+  return {
+    'live: drained, then lingers': attemptThatEnds('deleted'),
+    'live: a crash just after the cloud call': attemptThatEnds('deleted-silently'),
+    'live: eviction refused, taint taken back': attemptThatEnds('refused'),
+
+    'reused: picked as the fence goes up': async (subject) =>
+      scaleDown(subject, anyEnding(subject), await addOrphan(subject)),
+    'reused: picked as the wait ends': async (subject) => {
+      await addOrphan(subject);
+      await sleep(CONFIRM_FOR - subject.dice.between(0, 400));
+      await scaleDown(subject, anyEnding(subject));
+    },
+    'reused: picked again after a failure': async (subject) => {
+      await scaleDown(subject, 'refused-leaving-taint', await addOrphan(subject));
+      await sleep(subject.dice.pick([0, PROVEN_AFTER / 2, PROVEN_AFTER - 500]));
+      await scaleDown(subject, anyEnding(subject));
+    },
+
+    'orphan: a crash mid-drain': attemptThatEnds('crash'),
+    'orphan: a crash with the node empty': attemptThatEnds('crash-when-empty'),
+    'orphan: old and cordoned': (subject) => addOrphan(subject, { cordonedBy: MANAGER }),
+    'orphan: soft taint alone': (subject) => addNode(subject, { taints: [softTaint(longAgo())], pods: 0 }),
+    "orphan: a user's own scale-down-disabled": (subject) =>
+      addOrphan(subject, { annotations: { [NO_SCALE_DOWN]: 'true' } }),
+    'orphan: another writer is busy on it': async (subject) => {
+      await addOrphan(subject);
+      await sleep(CONFIRM_FOR - 200);
+      for (let turn = 0; turn < 12; turn++) {
+        await byUser(subject, ({ spec, metadata }) => {
+          const key = `chaos.example/turn-${turn}`;
+          if (!metadata.annotations[key]) spec.taints.push({ key, effect: 'NoSchedule' });
+          metadata.annotations[key] = 'taken';
+        });
+      }
+    },
+    'orphan: held during the wait': async (subject) => {
+      await addOrphan(subject);
+      await sleep(subject.dice.between(0, CONFIRM_FOR));
+      await byUser(subject, ({ metadata }) => Object.assign(metadata.annotations, { [HOLD]: '' }));
+      await calm;
+      await byUser(subject, ({ metadata }) => delete metadata.annotations[HOLD]);
+    },
+    'orphan: cordoned by a user': async (subject) => {
+      await addOrphan(subject, { cordonedBy: 'kubectl' });
+      await calm;
+      await byUser(subject, ({ spec }) => delete spec.unschedulable);
+    },
+    'orphan: later scaled down properly': async (subject) => {
+      await addOrphan(subject);
+      await sleep(2 * CONFIRM_FOR);
+      if (hardTaintOf(await cluster.readNode(subject.name))) await sleep(2 * CONFIRM_FOR);
+      await scaleDown(subject, 'deleted');
+    },
+    'orphan: on the name of a deleted node': async (subject) => {
+      if (await attemptThatEnds('deleted')(subject)) await addOrphan(subject);
+    },
+    'orphan: malformed value and annotations': (subject) => {
+      const record = { key: HARD, value: '', effect: '', reason: '', uncordoned: false };
+      const future = Array.from({ length: 50 }, (_, index) => ({ ...record, at: `${3000 + index}-01-01T00:00:00Z` }));
+      const annotations = { 'taintwarden.io/activity': '{"nodeUid":', 'taintwarden.io/verdict': '[null]' };
+      const taints = [{ key: HARD, value: subject.dice.pick(['', 'soon', '9'.repeat(30)]), effect: 'NoSchedule' }];
+      const neighbour = { ...subject, name: `${subject.name}-neighbour` };
+      return addOrphan(subject, { taints, annotations }).then(() =>
+        addNode(neighbour, { pods: 0, annotations: { 'taintwarden.io/removed': JSON.stringify(future) } }),
+      );
+    },
+  };
+}
