@@ -27,23 +27,29 @@ export function generateWithTaints(seed, options) {
   return generated;
 }
 
-/** The pod as a person would create it again, from what the API server holds. */
-function recreated(stored, patch) {
-  const { metadata, spec } = immutableJSONPatch(stored, patch);
+/** Under a new name, as a workload would: a late write to a deleted pod can take its namesake with it. */
+function recreated({ metadata, spec }) {
   const { name, namespace, labels, annotations, ownerReferences } = metadata;
-  return { apiVersion: 'v1', kind: 'Pod', metadata: { name, namespace, labels, annotations, ownerReferences }, spec };
+  const fresh = { name: `${name}-${randomUUID().slice(0, 8)}`, namespace, labels, annotations, ownerReferences };
+  return { apiVersion: 'v1', kind: 'Pod', metadata: fresh, spec };
 }
 
-/** Applies the changes of one fix to a stuck pod and its cluster, and returns the node that the pod is bound to. */
-export async function applyAndBind(api, stuck, changes) {
+/** Applies the changes of one fix, and returns the pod once it is bound. `onRecreated` is told of its successor. */
+export async function applyAndBind(api, stuck, changes, onRecreated = (_successor) => {}) {
+  let pod = stuck;
   for (const { kind, name, patch } of changes) {
-    if (kind === 'Node') await api.patch(`/api/v1/nodes/${name}`, patch);
-    else await api.delete(stuck).then(() => api.create(recreated(stuck, patch)));
+    if (kind === 'Node') {
+      await api.patch(`/api/v1/nodes/${name}`, patch);
+    } else {
+      await api.delete(stuck);
+      pod = await api.create(recreated(immutableJSONPatch(stuck, patch)));
+      onRecreated(pod);
+    }
   }
   const bound = async () => {
-    const { spec, status } = await api.get(stuck);
-    if (!spec.nodeName) throw new Error(`not bound: ${status.conditions?.[0]?.message}`);
-    return spec.nodeName;
+    const now = await api.get(pod);
+    if (!now.spec.nodeName) throw new Error(`not bound: ${now.status.conditions?.[0]?.message}`);
+    return now;
   };
   return eventually(bound, { interval: 15 });
 }
@@ -60,7 +66,7 @@ async function restore(api, node) {
     { op: 'replace', path: '/spec', value: node.spec },
     { op: 'replace', path: '/metadata/labels', value: { ...node.metadata.labels, ...mark } },
   ]);
-  const probe = plainPod('probe', {
+  const probe = plainPod(mark.restored, {
     nodeSelector: mark,
     tolerations: [{ operator: 'Exists' }],
     requests: { cpu: '999' },
@@ -70,7 +76,8 @@ async function restore(api, node) {
   await api.delete(probe);
 }
 
-async function tryFix(api, nodes, pod, changes) {
+async function tryFix(api, nodes, generated, changes) {
+  let pod = recreated(generated);
   try {
     await api.create(pod);
     const judged = async () => {
@@ -79,7 +86,9 @@ async function tryFix(api, nodes, pod, changes) {
     };
     const stuck = await eventually(judged, { interval: 15 });
     if (stuck.spec.nodeName) throw new Error(`it was not stuck: it was bound to ${stuck.spec.nodeName}`);
-    await applyAndBind(api, stuck, changes);
+    await applyAndBind(api, stuck, changes, (successor) => {
+      pod = successor;
+    });
     return undefined;
   } catch (error) {
     return error.message;

@@ -103,13 +103,17 @@ suite('taintwarden explain on a real control plane', CONTROL_PLANE, () => {
 
     const patched = report.fixes.filter(({ changes }) => changes.length > 0);
     expect(patched).toHaveLength(patches);
-    for (const [index, { changes }] of patched.entries()) {
-      if (index > 0) {
-        await api.delete(stuck);
-        stuck = await refused(await api.create(scenarioObjects(name).at(-1)));
+    let bound;
+    for (const { changes } of patched) {
+      if (bound) {
+        await api.delete(bound);
+        const again = scenarioObjects(name).at(-1);
+        again.metadata.name += '-again';
+        stuck = await refused(await api.create(again));
       }
       expect(stuck.spec.nodeName).toBeUndefined();
-      expect(await applyAndBind(api, stuck, changes)).toBeTruthy();
+      bound = await applyAndBind(api, stuck, changes);
+      expect(report.nodes.map((one) => one.name)).toContain(bound.spec.nodeName);
     }
   });
 
@@ -128,14 +132,14 @@ suite('taintwarden explain on a real control plane', CONTROL_PLANE, () => {
       const [fix] = (await reportOf(['db-0'])).pods[0].fixes;
       const [, key, value] = /^Add a node with (\S+)=(\S+)\.$/.exec(fix.text);
       await plane.api.create(node('added', { labels: { [key]: value } }));
-      expect(await applyAndBind(plane.api, stuck, [])).toBe('added');
+      expect((await applyAndBind(plane.api, stuck, [])).spec.nodeName).toBe('added');
     });
 
     test('stopping the old pod that it names lets the rollout go on', async () => {
       const stuck = await stageScenario('rollout-against-itself');
       const [fix] = (await reportOf(['dns-new-0'])).pods[0].fixes;
       await plane.api.delete(pod(/dns-old-\d/.exec(fix.text)[0]));
-      expect(await applyAndBind(plane.api, stuck, [])).toBe('n0');
+      expect((await applyAndBind(plane.api, stuck, [])).spec.nodeName).toBe('n0');
     });
   });
 
@@ -143,7 +147,7 @@ suite('taintwarden explain on a real control plane', CONTROL_PLANE, () => {
     test.each(['taint-and-cordon', 'gate-never-lifted'])('free the pod of %s', async (name) => {
       const stuck = await stageScenario(name);
       for (const command of (await reportOf([stuck.metadata.name])).pods[0].fixes[0].commands) await paste(command);
-      expect(await applyAndBind(plane.api, stuck, [])).toBeTruthy();
+      expect((await applyAndBind(plane.api, stuck, [])).spec.nodeName).toBeTruthy();
     });
 
     test("mend a Deployment, whose pods are told once and whose request is a LimitRange's", async () => {
