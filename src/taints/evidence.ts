@@ -51,7 +51,8 @@ function lastActivity(view: ClusterView, node: Node): Activity | undefined {
 
 function saysDeleteAccepted(view: ClusterView, node: Node, taintedAt: number | undefined): boolean {
   return scaleDownEvents(view, 'Node', node).some(({ message, at = Number.POSITIVE_INFINITY, about }) => {
-    const aboutThisNode = (about.uid !== '' && about.uid === node.uid) || at >= (node.createdAt ?? 0);
+    // No node is removed in the second of its creation, so that event is about the last node of its name.
+    const aboutThisNode = (about.uid !== '' && about.uid === node.uid) || at > (node.createdAt ?? 0);
     // These times are whole seconds. A tie counts, because "live" is the safe mistake.
     return DELETE_ACCEPTED.test(message) && aboutThisNode && at >= (taintedAt ?? 0);
   });
