@@ -5,8 +5,9 @@ import { requirePolicyFile } from '../policy/file.ts';
 import { DEFAULT_POLICY, type Policy } from '../policy/schema.ts';
 import { MIB } from '../snapshot/limits.ts';
 import { dumpNotes, timeNote } from '../snapshot/notes.ts';
-import { readDump } from '../snapshot/read-dump.ts';
+import { type Dump, readDump } from '../snapshot/read-dump.ts';
 import { InputError } from '../text/input-error.ts';
+import { formatDuration, MINUTE } from '../text/time.ts';
 import { counted } from '../text/words.ts';
 import { type ReportFlags, withCluster } from './options.ts';
 import type { Page } from './page.ts';
@@ -28,6 +29,14 @@ export interface Source {
 
 type SourceFlags = ReportFlags & { readonly namespace?: string };
 
+/** Past the end of a dump every node looks quiet, which can turn a live taint into an orphan. */
+function forecastNotes(now: number, { newest }: Dump): string[] {
+  if (!newest || now - newest.at < MINUTE) return [];
+  return [
+    `The dump ends ${formatDuration(now - newest.at)} before --now, so this assumes that nothing has happened since. Check the cluster before you remove a taint.`,
+  ];
+}
+
 async function dumpSource(
   paths: readonly string[],
   flags: SourceFlags,
@@ -46,7 +55,10 @@ async function dumpSource(
     }),
   );
   const now = flags.now ?? dump.newest?.at ?? terminal.clock.now();
-  const notes = [...(flags.now === undefined ? [timeNote(now, dump.newest)] : []), ...dumpNotes(dump)];
+  const notes = [
+    ...(flags.now === undefined ? [timeNote(now, dump.newest)] : forecastNotes(now, dump)),
+    ...dumpNotes(dump),
+  ];
   return { view: dump.store, policy, now, notes, defaultNamespace: undefined, client: undefined };
 }
 

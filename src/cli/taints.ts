@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { API_VERSION, HARD_TAINT } from '../cluster/well-known.ts';
+import { API_VERSION, HARD_TAINT, SOFT_TAINT } from '../cluster/well-known.ts';
 import { checksFor, removalByHand, uncordonCommand } from '../taints/by-hand.ts';
 import { describeBlockedPods, describeLeftoverCordon, summaryOf } from '../taints/wording.ts';
 import { formatDuration, formatTime } from '../text/time.ts';
@@ -11,7 +11,7 @@ import { type TaintEntry, type TaintReport, taintReport } from './taint-report.t
 import type { Terminal } from './terminal.ts';
 
 const STYLES: Readonly<Record<string, Style>> = { orphaned: 'red', unknown: 'yellow', live: 'green' };
-const MOST_IN_FULL = 10;
+const MOST_IN_FULL = 3;
 
 function asJson({ entries, leftoverCordons }: TaintReport, { now, notes }: Source): object {
   const taints = entries.map(({ judgement, step, next, blockedPods }) => ({
@@ -68,14 +68,16 @@ function printEntry(
   page: Page,
   { judgement, next, blockedPods }: TaintEntry,
   followers: readonly TaintEntry[],
-  now: number,
+  { view, now }: Source,
 ): void {
   const { node, taint, verdict, reason, since } = judgement;
   const age = since === undefined ? 'age unknown' : `${formatDuration(now - since)} old`;
   page.blank();
   page.text(`${node.name}: ${taint.key} is ${verdict} (${reason}), ${age}`, { style: STYLES[verdict] });
   page.text(summaryOf(judgement, now), { indent: 2, label: 'Why:    ' });
-  page.text(describeBlockedPods(judgement, blockedPods), { indent: 2, label: 'Impact: ' });
+  const podGap = blockedPods.length === 0 && taint.key !== SOFT_TAINT ? view.gap('Pod') : undefined;
+  const impact = podGap ? `Not known: ${podGap.detail}.` : describeBlockedPods(judgement, blockedPods);
+  page.text(impact, { indent: 2, label: 'Impact: ' });
   const also = followers.map((follower) => ` ${follower.judgement.taint.key} shares the verdict.`).join('');
   page.text(`${next}${also}`, { indent: 2, label: 'Next:   ' });
   if (verdict !== 'orphaned') return;
@@ -88,7 +90,7 @@ function printEntry(
   );
 }
 
-function printText(page: Page, report: TaintReport, { now, notes }: Source, everyNode: boolean): void {
+function printText(page: Page, report: TaintReport, source: Source, everyNode: boolean): void {
   const own = report.entries.filter(({ judgement }) => !judgement.followsHard);
   const shown = everyNode ? own : own.slice(0, MOST_IN_FULL);
   page.text(headline(report), { style: 'bold' });
@@ -96,7 +98,7 @@ function printText(page: Page, report: TaintReport, { now, notes }: Source, ever
     const followers = report.entries.filter(
       ({ judgement }) => judgement.followsHard && judgement.node === entry.judgement.node,
     );
-    printEntry(page, entry, entry.judgement.taint.key === HARD_TAINT ? followers : [], now);
+    printEntry(page, entry, entry.judgement.taint.key === HARD_TAINT ? followers : [], source);
   }
   const rest = new Map<string, string[]>();
   for (const {
@@ -114,7 +116,7 @@ function printText(page: Page, report: TaintReport, { now, notes }: Source, ever
     page.text(describeLeftoverCordon(node), { indent: 2 });
     printCommands(page, 'Unless someone wants it cordoned:', [uncordonCommand(node)]);
   }
-  printNotes(page, notes);
+  printNotes(page, source.notes);
 }
 
 export function addTaints(program: Command, terminal: Terminal): void {

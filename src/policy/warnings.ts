@@ -1,4 +1,5 @@
-import { HARD_TAINT } from '../cluster/well-known.ts';
+import { distance } from 'fastest-levenshtein';
+import { HARD_TAINT, SOFT_TAINT } from '../cluster/well-known.ts';
 import { formatDuration, HOUR, MINUTE } from '../text/time.ts';
 import type { Policy, TaintRule } from './schema.ts';
 
@@ -6,6 +7,8 @@ export interface Remark {
   readonly path: readonly PropertyKey[];
   readonly text: string;
 }
+
+const MOST_TYPOS = 4;
 
 function selectsEveryNode({ nodeSelector: { matchLabels = {}, matchExpressions = [] } }: TaintRule): boolean {
   return Object.keys(matchLabels).length + matchExpressions.length === 0;
@@ -19,6 +22,10 @@ export function policyWarnings({ taints }: Policy): Remark[] {
     const shadow = taints.findIndex((other) => other.key === rule.key && selectsEveryNode(other));
     if (shadow >= 0 && shadow < index)
       remark('key', `this rule never applies, because taints[${shadow}] matches every node first`);
+    const meant = [HARD_TAINT, SOFT_TAINT].find(
+      (key) => distance(key.toLowerCase(), rule.key.toLowerCase()) <= MOST_TYPOS,
+    );
+    if (meant && meant !== rule.key) remark('key', `the autoscaler sets no such taint; did you mean ${meant}?`);
     if (rule.key !== HARD_TAINT) return remarks;
     if (rule.provenAfter < 15 * MINUTE) {
       remark(

@@ -24,7 +24,7 @@ function describeActivity({ type, subject, at }: Activity, now: number): string 
 
 function describeFinding({ finding, rule, since, quietSince, taint }: Judgement, now: number): string {
   const age = formatDuration(now - (since ?? now));
-  const quiet = `No scale-down has touched the node for ${formatDuration(now - (quietSince ?? now))}`;
+  const quiet = `There has been no sign of a scale-down for ${formatDuration(now - (quietSince ?? now))}`;
   const undisruptable = (pods: readonly string[]): string =>
     `Karpenter cannot finish draining it while ${listed(pods)} ${pods.length > 1 ? 'carry' : 'carries'} karpenter.sh/do-not-disrupt.`;
   switch (finding.reason) {
@@ -45,15 +45,15 @@ function describeFinding({ finding, rule, since, quietSince, taint }: Judgement,
     case 'AgeUnknown':
       return 'The taint carries no usable time, so only a running controller can tell its age.';
     case 'NodeNotReady':
-      return `${quiet}, but it is not Ready, so its machine may be shutting down.`;
+      return `${quiet}, but the node is not Ready, so its machine may be shutting down.`;
     case 'DeletionDelayed':
-      return `${quiet}, but the annotation ${finding.annotation} tells the autoscaler to wait before deleting it.`;
+      return `${quiet}, but the annotation ${finding.annotation} tells the autoscaler to wait before deleting the node.`;
     case 'EvidenceUnavailable':
       return `The evidence cannot be read: ${finding.detail}.`;
     case 'MachineUncertain':
-      return `${quiet}, but its Machine ${finding.machine} ${finding.problem}.`;
+      return `${quiet}, but the node's Machine ${finding.machine} ${finding.problem}.`;
     case 'NoProof':
-      return `${quiet}, but nothing proves that the autoscaler has let go. The cloud may be deleting it slowly.`;
+      return `${quiet}, but nothing proves that the autoscaler has let go. The cloud may be deleting the node slowly.`;
     case 'NotWatchedLongEnough':
       return `The node looks quiet, but events last only an hour, and no controller has watched it long enough to vouch for ${formatDuration(rule.unprovenAfter)}.`;
     case 'CandidatesUnnamed':
@@ -65,15 +65,15 @@ function describeFinding({ finding, rule, since, quietSince, taint }: Judgement,
     case 'Lingering':
       return `The taint has stayed for ${age}, and the node is not being deleted. Only what set ${taint.key} can say why.`;
     case 'SurvivingPod':
-      return `${quiet}, and pod ${finding.pod}, which a drain would have evicted, still runs on it.`;
+      return `${quiet}, and pod ${finding.pod}, which a drain would have evicted, still runs on the node.`;
     case 'MachineRunning':
-      return `${quiet}, and its Machine, ${finding.machine}, is Running and not marked for deletion.`;
+      return `${quiet}, and the node's Machine, ${finding.machine}, is Running and not marked for deletion.`;
     case 'QuietUnproven':
-      return `${quiet}, and it is still Ready. That is a judgement, not a proof: a very long lifecycle hook looks the same.`;
+      return `${quiet}, and the node is still Ready. That is a judgement, not a proof: a very long lifecycle hook looks the same.`;
     case 'NoCandidates':
       return `The taint is ${age} old, and the autoscaler says that no node is a scale-down candidate.`;
     case 'AutoscalerSilent':
-      return `The taint is ${age} old, and no autoscaler has reported in the last 5m. That is a judgement, not a proof.`;
+      return `The taint is ${age} old, and there is no autoscaler status from the last 5m. That is a judgement, not a proof.`;
   }
 }
 

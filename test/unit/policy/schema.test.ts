@@ -52,6 +52,7 @@ test.each([
 
 test.each([
   [rule('provenAfter: 14m'), 'p:4: taints[0].provenAfter: 14m is below 15m'],
+  ['taints:\n  - key: ToBeDeletedByClusterAutoscalar\n', `did you mean ${HARD}?`],
   [rule('unprovenAfter: 45m'), 'lifecycle hook'],
   [`${rule('actions: [alert]')}  - key: ${HARD}\n`, 'p:5: taints[1].key: this rule never applies'],
 ])('accepts %j with a warning', (text, warning) => {
