@@ -1,14 +1,15 @@
 import { setMaxListeners } from 'node:events';
 import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
-import { buffer } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { gunzipSync } from 'node:zlib';
 import { messageOf } from '../text/input-error.ts';
 import { truncated } from '../text/words.ts';
 import { ApiError, hasStatus } from './api-error.ts';
 import { backoff } from './backoff.ts';
+import { BodyBuffer } from './body-buffer.ts';
 import type { Connection } from './connection.ts';
+import { PROTOBUF, statusMessage } from './protobuf.ts';
 
 export type Query = Readonly<Record<string, string | number | boolean | undefined>>;
 
@@ -17,6 +18,9 @@ export interface CallOptions {
   readonly signal?: AbortSignal;
   /** For the whole answer. For a stream, until it starts. */
   readonly timeout?: number;
+  readonly buffer?: BodyBuffer;
+  /** With this, protobuf is asked for. A server that answers in JSON all the same is still understood. */
+  readonly fromProtobuf?: (body: Buffer) => unknown;
 }
 
 interface Call extends CallOptions {
@@ -42,10 +46,14 @@ export function apiPath(base: string, ...segments: readonly string[]): string {
   return [base, ...segments.map(encodeURIComponent)].join('/');
 }
 
-function refusal(response: IncomingMessage, text: string): ApiError {
-  let message = text.trim();
+function isProtobuf({ headers }: IncomingMessage): boolean {
+  return headers['content-type']?.startsWith(PROTOBUF) ?? false;
+}
+
+function refusal(response: IncomingMessage, body: Buffer): ApiError {
+  let message = body.toString().trim();
   try {
-    message = JSON.parse(text).message ?? message;
+    message = isProtobuf(response) ? statusMessage(body) : (JSON.parse(message).message ?? message);
   } catch {
     // A proxy's error page is not JSON, and is reported as it is.
   }
@@ -58,12 +66,12 @@ function refusal(response: IncomingMessage, text: string): ApiError {
   );
 }
 
-async function textOf(response: IncomingMessage): Promise<string> {
-  const body = await buffer(response);
-  return (response.headers['content-encoding'] === 'gzip' ? gunzipSync(body) : body).toString();
+async function bodyOf(response: IncomingMessage, buffer = new BodyBuffer()): Promise<Buffer> {
+  const body = await buffer.read(response);
+  return response.headers['content-encoding'] === 'gzip' ? gunzipSync(body) : body;
 }
 
-/** JSON over one pool of kept-alive connections. Every call has a time limit, and fails with an ApiError. */
+/** Calls over one pool of kept-alive connections. Every call has a time limit, and fails with an ApiError. */
 export class KubeClient {
   readonly #connection: Connection;
   readonly #options: ClientOptions;
@@ -80,7 +88,7 @@ export class KubeClient {
   async get<T>(path: string, options: CallOptions = {}): Promise<T> {
     for (let failures = 1; ; failures++) {
       try {
-        return await this.#json<T>({ ...options, method: 'GET', path });
+        return await this.#call<T>({ ...options, method: 'GET', path });
       } catch (error) {
         if (!hasStatus(error, 429) || failures > (this.#options.retries ?? 0)) throw error;
         await sleep(backoff(failures, error));
@@ -99,15 +107,15 @@ export class KubeClient {
   }
 
   create<T>(path: string, body: object, options: CallOptions = {}): Promise<T> {
-    return this.#json({ ...options, method: 'POST', path, body });
+    return this.#call({ ...options, method: 'POST', path, body });
   }
 
   replace<T>(path: string, body: object, options: CallOptions = {}): Promise<T> {
-    return this.#json({ ...options, method: 'PUT', path, body });
+    return this.#call({ ...options, method: 'PUT', path, body });
   }
 
   mergePatch<T>(path: string, body: object, options: CallOptions = {}): Promise<T> {
-    return this.#json({ ...options, method: 'PATCH', path, body });
+    return this.#call({ ...options, method: 'PATCH', path, body });
   }
 
   /** The caller reads the response to its end, or destroys it. */
@@ -119,8 +127,11 @@ export class KubeClient {
     this.#agent.destroy();
   }
 
-  #json<T>(call: Call): Promise<T> {
-    return this.#exchange(call, async (response) => JSON.parse(await textOf(response)));
+  #call<T>(call: Call): Promise<T> {
+    return this.#exchange(call, async (response) => {
+      const body = await bodyOf(response, call.buffer);
+      return call.fromProtobuf && isProtobuf(response) ? call.fromProtobuf(body) : JSON.parse(body.toString());
+    });
   }
 
   async #exchange<T>(call: Call, read: (response: IncomingMessage) => Promise<T>): Promise<T> {
@@ -131,7 +142,7 @@ export class KubeClient {
     try {
       const response = await this.#send(call, limit.signal);
       status = response.statusCode ?? 0;
-      if (status >= 300) throw refusal(response, await textOf(response));
+      if (status >= 300) throw refusal(response, await bodyOf(response));
       return await read(response);
     } catch (error) {
       if (error instanceof ApiError) throw error;
@@ -169,7 +180,7 @@ export class KubeClient {
     );
     const headers = {
       ...credentials.headers,
-      accept: 'application/json',
+      accept: call.fromProtobuf ? `${PROTOBUF}, application/json` : 'application/json',
       'user-agent': this.#options.userAgent,
       ...(this.#options.compress && !query.watch && { 'accept-encoding': 'gzip' }),
       ...(body !== undefined && {

@@ -1,31 +1,56 @@
+import { setImmediate } from 'node:timers/promises';
+import { BodyBuffer } from './body-buffer.ts';
 import type { KubeClient, Query } from './client.ts';
+import { type Decoder, decodeList } from './protobuf.ts';
 
 export interface Collection {
   readonly path: string;
   readonly query?: Query;
+  /** Decodes one item. With it, lists are asked for in protobuf, which costs both ends a fraction of JSON. */
+  readonly protobuf?: Decoder;
 }
 
 interface Page<T> {
-  readonly items: readonly T[] | null;
+  readonly items: Iterable<T> | null;
   readonly metadata: { readonly continue?: string; readonly resourceVersion: string };
 }
 
 const PAGE_SIZE = 500;
+/** Of the event loop, which many lists share at the start. */
+const ITEMS_PER_TURN = 50;
 const PAGE_TIMEOUT = 60_000;
 
-/** Hands over every item, holding one page at a time, and returns the resourceVersion to watch from. */
+async function handOver<T>(items: Iterable<T>, visit: (item: T) => void): Promise<void> {
+  let count = 0;
+  for (const item of items) {
+    visit(item);
+    if (++count % ITEMS_PER_TURN === 0) await setImmediate();
+  }
+}
+
+/** Hands over every item, holding at most two pages, and returns the resourceVersion to watch from. */
 export async function listAll<T>(
   client: KubeClient,
-  { path, query }: Collection,
+  { path, query, protobuf }: Collection,
   visit: (item: T) => void,
   signal?: AbortSignal,
 ): Promise<string> {
-  let token: string | undefined;
-  for (;;) {
+  const fromProtobuf = protobuf && ((body: Buffer): unknown => decodeList(body, protobuf));
+  const buffers = [new BodyBuffer(), new BodyBuffer()];
+  let pages = 0;
+  const fetchPage = (token?: string): Promise<Page<T>> => {
     const paging = { ...query, limit: PAGE_SIZE, continue: token };
-    const { items, metadata } = await client.get<Page<T>>(path, { query: paging, signal, timeout: PAGE_TIMEOUT });
-    for (const item of items ?? []) visit(item);
-    if (!metadata.continue) return metadata.resourceVersion;
-    token = metadata.continue;
+    const buffer = buffers[pages++ % buffers.length];
+    return client.get(path, { query: paging, signal, timeout: PAGE_TIMEOUT, buffer, fromProtobuf });
+  };
+  for (let page = await fetchPage(); ; ) {
+    const { items, metadata } = page;
+    // The server works on the next page while we work on this one.
+    const next = metadata.continue ? fetchPage(metadata.continue) : undefined;
+    // Its failure is met below, unless this page fails first.
+    next?.catch(() => {});
+    await handOver(items ?? [], visit);
+    if (!next) return metadata.resourceVersion;
+    page = await next;
   }
 }

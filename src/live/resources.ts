@@ -3,6 +3,7 @@ import type { Kind } from '../cluster/kinds.ts';
 import { AUTOSCALER } from '../cluster/well-known.ts';
 import { apiPath } from '../kube/client.ts';
 import type { Collection } from '../kube/list.ts';
+import { POD_PROTOBUF } from './pod-protobuf.ts';
 
 /** A Machine's group depends on its node, and its version on discovery. */
 export type ServedKind = Exclude<Kind, 'Machine'>;
@@ -70,6 +71,11 @@ export function objectPath(kind: ServedKind, name: string, namespace?: string): 
 /** What we read of a kind: unfinished pods, the autoscaler's events, and all of any other. */
 export function relevantObjects(kind: ServedKind, namespace?: string): Collection {
   return { path: collectionPath(kind, namespace), query: { fieldSelector: FIELD_SELECTORS[kind] } };
+}
+
+/** The same, for a reader that keeps nothing but records. Only pods are many enough for protobuf to pay. */
+export function watchedObjects(kind: ServedKind): Collection {
+  return { ...relevantObjects(kind), protobuf: kind === 'Pod' ? POD_PROTOBUF : undefined };
 }
 
 /** A list by name, which a right limited by `resourceNames` allows. */
