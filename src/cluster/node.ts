@@ -71,11 +71,14 @@ function sharedEntries(entries: Labels = {}, keep: (key: string) => boolean = ()
 
 export function projectNode(node: V1Node): Node {
   const { metadata = {}, spec = {}, status = {} } = node;
+  const { name, namespace, uid } = identityOf(node);
   const holds = (type: string): boolean =>
     status.conditions?.some((c) => c.type === type && c.status === 'True') ?? false;
   const managers = metadata.managedFields?.length ? metadata.managedFields : undefined;
   return {
-    ...identityOf(node),
+    name: sharedString(name),
+    namespace,
+    uid,
     createdAt: parseTime(metadata.creationTimestamp),
     deleting: Boolean(metadata.deletionTimestamp),
     labels: sharedEntries(metadata.labels),

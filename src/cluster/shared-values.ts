@@ -1,24 +1,39 @@
 // The pods of a workload repeat their labels, requests and owner. Keeping one copy of each saves most of
 // the memory, and lets a caller remember an answer by the object's identity.
-const MOST_ENTRIES = 20_000;
+import { crc32 } from 'node:zlib';
+
+const MOST_STRINGS = 20_000;
+const FIRST_SWEEP = 1000;
 
 const strings = new Map<string, string>();
-const values = new Map<string, unknown>();
-
-function remembered<T>(pool: Map<string, T>, key: string, value: T): T {
-  const known = pool.get(key);
-  if (known !== undefined) return known;
-  // Starting again loses only some sharing, and bounds the pool however many objects come and go.
-  if (pool.size >= MOST_ENTRIES) pool.clear();
-  pool.set(key, value);
-  return value;
-}
+/** By checksum and held weakly, so that a value stays shared for as long as any record has it, and no longer. */
+const values = new Map<number, WeakRef<object>>();
+let sweepAt = FIRST_SWEEP;
 
 export function sharedString<T extends string | undefined>(text: T): T {
-  return text === undefined ? text : (remembered(strings, text, text) as T);
+  if (text === undefined) return text;
+  const known = strings.get(text);
+  if (known !== undefined) return known as T;
+  // Starting again loses only some sharing, and bounds the pool however many objects come and go.
+  if (strings.size >= MOST_STRINGS) strings.clear();
+  strings.set(text, text);
+  return text;
+}
+
+function sweep(): void {
+  for (const [checksum, reference] of values) if (!reference.deref()) values.delete(checksum);
+  sweepAt = Math.max(2 * values.size, FIRST_SWEEP);
 }
 
 /** The value must be plain JSON data, and is never to be changed afterwards. */
 export function shared<T extends object | undefined>(value: T): T {
-  return value === undefined ? value : (remembered(values, JSON.stringify(value), value) as T);
+  if (value === undefined) return value;
+  const json = JSON.stringify(value);
+  // A signed 32-bit key needs no allocation.
+  const checksum = crc32(json) | 0;
+  const known = values.get(checksum)?.deref();
+  if (known && JSON.stringify(known) === json) return known as T;
+  if (values.size >= sweepAt) sweep();
+  values.set(checksum, new WeakRef(value));
+  return value;
 }

@@ -49,10 +49,9 @@ export class ClusterStore implements ClusterView {
 
   list<K extends Kind>(kind: K, namespace?: string): Iterable<RecordOf<K>> {
     const table = this.#tables.get(kind);
-    const records =
-      namespace === undefined
-        ? [...(table?.values() ?? [])].flatMap((names) => [...names.values()])
-        : [...(table?.get(namespace)?.values() ?? [])];
+    const records: Identity[] = [];
+    for (const names of namespace === undefined ? (table?.values() ?? NONE) : [table?.get(namespace)])
+      for (const record of names?.values() ?? NONE) records.push(record);
     return records as RecordOf<K>[];
   }
 
