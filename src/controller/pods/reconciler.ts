@@ -164,15 +164,15 @@ export class PodReconciler {
     if (!group.sample || group.pods.size === 0 || !this.#canSee()) return false;
     const { pod, background } = group.sample;
     const context = { view, background, policy: policies.policy, now: clock.now(), live: true, judge: this.#judge };
+    const startedAt = clock.elapsed();
     const note = podNoteOf(diagnose(pod, context));
+    const durationMs = Math.round(clock.elapsed() - startedAt);
     const changed = note.substance !== group.note?.substance;
     group.note = note;
     const { cause, summary, fix, workload } = note;
-    if (changed)
-      logger.info(
-        { namespace: pod.namespace, pod: pod.name, workload, pods: group.pods.size, cause, summary, fix },
-        'pod diagnosed',
-      );
+    const fields = { namespace: pod.namespace, pod: pod.name, workload, pods: group.pods.size, cause, durationMs };
+    if (changed) logger.info({ ...fields, summary, fix }, 'pod diagnosed');
+    else logger.debug(fields, 'diagnosis unchanged');
     return changed;
   }
 

@@ -1,0 +1,144 @@
+// A large cluster. The API server stores one specimen of each sort, and copies of those bytes go straight into etcd.
+import { createHash, randomUUID } from 'node:crypto';
+import { collectionPath, objectPath } from '../support/api.ts';
+import { startControlPlane } from '../support/control-plane.ts';
+import { iso } from '../support/objects.ts';
+import { eventually } from '../support/wait.ts';
+import { install } from '../support/warden.ts';
+import { connectEtcd } from './etcd.ts';
+import * as specimens from './specimens.ts';
+
+const { BLANKS, apartFrom } = specimens;
+export const PODS_PER_NODE = 30;
+const NODES_PER_NAMESPACE = 100;
+const DAEMON_SETS = 4;
+const PODS_PER_EVENT = 10;
+/** Half of the other pods are in workloads of 5, a quarter in those of 30 and a quarter in those of 250. */
+const WORKLOAD_SIZES = [250, ...Array(8).fill(30), ...Array(100).fill(5)];
+/** A prime, so that a workload's pods land on different nodes. */
+const STRIDE = 7919;
+export const PATIENT = { timeout: 900_000, interval: 250 };
+
+const digits = (number, width) => String(number).padStart(width, '0');
+const digest = (text) => createHash('sha256').update(text).digest('hex');
+export const nodeName = (index) => BLANKS.node.replace('qwqwq', digits(index, 5));
+export const appName = (index) => `app-${digits(index, 5)}`;
+export const place = (index) => ({ node: nodeName(index), zone: `eu-west-1${'abc'[index % 3]}` });
+
+export function etcdKey({ kind, metadata }) {
+  const plural = kind === 'Node' ? 'minions' : collectionPath({ kind }).split('/').at(-1);
+  return ['/registry', plural, metadata.namespace, metadata.name].filter(Boolean).join('/');
+}
+
+/** Returns a function that fills the blanks of some text. Values keep their blank's length, as protobuf needs. */
+export function filler(text, blanks) {
+  const names = new Map(Object.entries(blanks).map(([name, blank]) => [blank, name]));
+  const parts = text.split(new RegExp(`(${[...names.keys()].join('|')})`));
+  return (values) => parts.map((part, index) => (index % 2 ? (values[names.get(part)] ?? part) : part)).join('');
+}
+
+async function stencilOf({ api }, etcd, { status, ...object }, { terminating = false } = {}) {
+  let stored = await api.create(object, { manager: 'kube-controller-manager' });
+  if (status) stored = await api.patch(`${objectPath(object)}/status`, { status }, { manager: 'kubelet' });
+  if (terminating) await api.send('DELETE', objectPath(object), { gracePeriodSeconds: 30 });
+  const blanks = { ...BLANKS, uid: stored.metadata.uid };
+  const key = filler(etcdKey(object), blanks);
+  const value = filler((await etcd.read(etcdKey(object))).toString('latin1'), blanks);
+  await etcd.write({ key: etcdKey(object) });
+  return (values) => ({ key: key(values), value: Buffer.from(value({ uid: randomUUID(), ...values }), 'latin1') });
+}
+
+async function makeStencils(plane, etcd) {
+  const make = (object, options?) => stencilOf(plane, etcd, object, options);
+  const pod = async (options) => {
+    const object = specimens.pod(options);
+    const running = { ...object, status: specimens.podStatus(object, true) };
+    return {
+      starting: await make({ ...object, status: specimens.podStatus(object, false) }),
+      running: await make(running),
+      terminating: await make(running, { terminating: true }),
+    };
+  };
+  const replicas = [];
+  for (let sort = 0; sort < 20; sort++) {
+    const apart = { podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [apartFrom(BLANKS.app)] } };
+    const size = { cpu: `${100 + 20 * sort}m`, memory: `${256 + 64 * sort}Mi` };
+    replicas.push(await pod({ ...size, sidecar: sort % 4 === 1, affinity: sort % 10 === 3 ? apart : undefined }));
+  }
+  const node = specimens.node();
+  const beat = iso(Date.now());
+  const conditions = node.status.conditions.map((condition) => ({ ...condition, lastHeartbeatTime: beat }));
+  const stencils = {
+    replicas,
+    daemon: await pod({ owner: 'DaemonSet' }),
+    stateful: await pod({ owner: 'StatefulSet', cpu: '500m', memory: '2Gi' }),
+    node: await make(node),
+    heartbeat: await make({ ...node, status: { ...node.status, conditions } }),
+    event: await make(specimens.event()),
+  };
+  for (const [name, object] of Object.entries(specimens.storage())) stencils[name] = await make(object);
+  return stencils;
+}
+
+export function workloadValues(index, namespaces) {
+  const namespace = namespaces[index % namespaces.length];
+  return { namespace, app: appName(index), hash: digest(appName(index)).slice(0, 10), ownerUid: randomUUID() };
+}
+
+/** Each pod as its stencils and the values of their blanks. */
+function planPods(nodes, namespaces, stencils) {
+  const pods = [];
+  for (let index = 0; pods.length < nodes * PODS_PER_NODE; index++) {
+    const daemon = index < DAEMON_SETS;
+    const size = daemon ? nodes : Math.min(WORKLOAD_SIZES[index % WORKLOAD_SIZES.length], nodes);
+    const replica = stencils.replicas[index % stencils.replicas.length];
+    const sort = daemon ? stencils.daemon : index % 17 === 0 ? stencils.stateful : replica;
+    const workload = workloadValues(index, namespaces);
+    for (let ordinal = 0; ordinal < size && pods.length < nodes * PODS_PER_NODE; ordinal++) {
+      const own = { uid: randomUUID(), suffix: digits(ordinal, 5), containerId: digest(`${pods.length}`) };
+      pods.push({
+        sort,
+        keepsName: sort === stencils.stateful,
+        values: { ...workload, ...own, ...place((pods.length * STRIDE) % nodes) },
+      });
+    }
+  }
+  return pods;
+}
+
+function* entries({ nodes, pods, stencils }) {
+  for (const values of nodes) yield* [stencils.node(values), stencils.csiNode(place(values.index))];
+  for (const [index, { sort, values }] of pods.entries()) {
+    yield sort.running(values);
+    const others = { ...values, uid: randomUUID(), volume: `pvc-${randomUUID()}` };
+    if (index % PODS_PER_EVENT === 0) yield stencils.event(others);
+    if (sort === stencils.stateful) yield* [stencils.claim, stencils.volume, stencils.attachment].map((s) => s(others));
+  }
+}
+
+export async function startCluster(size) {
+  const plane = await startControlPlane({ scheduler: false, etcdFlags: { 'quota-backend-bytes': 8 * 2 ** 30 } });
+  const warden = await install(plane);
+  const etcd = connectEtcd(plane.etcdUrl);
+  const namespaces = Array.from({ length: Math.ceil(size / NODES_PER_NAMESPACE) }, (_, at) => `team-${digits(at, 3)}`);
+  for (const name of [BLANKS.namespace, ...namespaces])
+    await plane.api.create({ kind: 'Namespace', metadata: { name } });
+  const stencils = await makeStencils(plane, etcd);
+  const nodes = Array.from({ length: size }, (_, index) => ({ index, uid: randomUUID(), ...place(index) }));
+  const pods = planPods(size, namespaces, stencils);
+  await plane.stopApiServer();
+  await etcd.writeAll(entries({ nodes, pods, stencils }));
+
+  async function startApiServer() {
+    await plane.startApiServer();
+    // Until its cache is full, the API server would make whoever starts first wait.
+    await eventually(() => plane.api.get('/api/v1/pods?resourceVersion=0&fieldSelector=spec.nodeName=x'), PATIENT);
+  }
+  await startApiServer();
+
+  async function stop() {
+    etcd.close();
+    await plane.stop();
+  }
+  return { plane, warden, etcd, stencils, namespaces, nodes, pods, startApiServer, stop };
+}

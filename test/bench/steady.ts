@@ -1,0 +1,83 @@
+// The cluster's ordinary days: quiet, busy, and with an API server that restarts.
+import { randomUUID } from 'node:crypto';
+import { sleep } from '../support/wait.ts';
+import { PODS_PER_NODE } from './cluster.ts';
+import { cpuSeconds, untilLeading, whileRunning } from './contenders.ts';
+
+export const CHANGES_PER_SECOND = 200;
+const SCRAPE_INTERVAL = 30_000;
+/** A kubelet with nothing new to say posts its status this often. */
+const STATUS_REPORT_SECONDS = 300;
+
+/** Calls `act` at a steady rate, catching up if it falls behind. */
+async function atRate(perSecond, seconds, act) {
+  const startedAt = performance.now();
+  for (let count = 0; count < perSecond * seconds; count++) {
+    const early = startedAt + (count * 1000) / perSecond - performance.now();
+    if (early > 0) await sleep(early);
+    await act(count);
+  }
+}
+
+/** The controller's share of one core while `during` runs and Prometheus would be scraping it. */
+async function coreShare(controller, during) {
+  const [startedAt, used] = [performance.now(), cpuSeconds(controller)];
+  const scraping = setInterval(() => controller.metrics().catch(() => {}), SCRAPE_INTERVAL);
+  await during();
+  clearInterval(scraping);
+  const seconds = (performance.now() - startedAt) / 1000;
+  return { seconds, percent: (100 * (cpuSeconds(controller) - used)) / seconds };
+}
+
+export async function writesOf(controller) {
+  // Only the Lease is ever written with PUT.
+  const counts = ['POST', 'PATCH'].map((method) => controller.metric('rest_client_requests_total', { method }));
+  return (await Promise.all(counts)).reduce((sum, count = 0) => sum + count, 0);
+}
+
+export async function quiet({ etcd, nodes, stencils }, controller, seconds) {
+  const before = await writesOf(controller);
+  const still = await coreShare(controller, () => sleep(seconds * 1000));
+  const report = (count) => etcd.write(stencils.heartbeat(nodes[count % nodes.length]));
+  const beating = await coreShare(controller, () => atRate(nodes.length / STATUS_REPORT_SECONDS, seconds, report));
+  return { still: still.percent, beating: beating.percent, writes: (await writesOf(controller)) - before };
+}
+
+/** Replaces pods all over the cluster. Each takes four changes, and every one of them alters the controller's record. */
+function* replacements({ pods }) {
+  for (let count = 0; ; count++) {
+    const pod = pods[(count * (PODS_PER_NODE * 100 + 1)) % pods.length];
+    const { sort, values } = pod;
+    const last = sort.terminating(values);
+    yield* [last, { key: last.key }];
+    const renamed = pod.keepsName ? {} : { suffix: `r${(count % 36 ** 4).toString(36).padStart(4, '0')}` };
+    pod.values = { ...values, ...renamed, uid: randomUUID() };
+    yield* [sort.starting(pod.values), sort.running(pod.values)];
+  }
+}
+
+export async function churn(cluster, controller, seconds) {
+  const changes = replacements(cluster);
+  const change = () => cluster.etcd.write(changes.next().value);
+  const share = await coreShare(controller, () => atRate(CHANGES_PER_SECOND, seconds, change));
+  return { percent: share.percent, perSecond: (CHANGES_PER_SECOND * seconds) / share.seconds };
+}
+
+/** A restarted API server has no history, so whoever missed a change while it was down must list again. */
+export async function relist({ plane, etcd, pods, nodes, stencils, startApiServer }, controller) {
+  await plane.stopApiServer();
+  await etcd.writeAll([pods[0].sort.running(pods[0].values), stencils.node(nodes[0])]);
+  await startApiServer();
+  const watchers = /^apiserver_longrunning_requests\{.*resource="pods".*verb="WATCH".*\} (\d+)$/m;
+  const count = async (series) => Number(series.exec(await plane.api.get('/metrics'))?.[1]);
+  let settled = 0;
+  // A watch that is about to be refused shows for a moment too.
+  const bothWatch = async () => {
+    settled = (await count(watchers)) === 2 ? settled + 1 : 0;
+    return settled >= 2;
+  };
+  await whileRunning(controller, bothWatch, { interval: 2000 });
+  await untilLeading(controller);
+  const listed = /^apiserver_request_total\{code="200".*resource="pods",scope="cluster".*verb="LIST".*\} (\d+)$/m;
+  return { listRequests: await count(listed) };
+}
