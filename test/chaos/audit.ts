@@ -34,6 +34,10 @@ export async function nodeHistory({ api, port, token, caFile }, since) {
 export const isUnfreed = ({ spec }) => spec.taints?.some(isAutoscalers) ?? false;
 export const hasFence = ({ metadata }) => FENCE in (metadata.annotations ?? {});
 
+function lastWordOn({ metadata: { name, annotations } }) {
+  return `${name} ${annotations['taintwarden.io/verdict'] ?? annotations['taintwarden.io/activity'] ?? ''}`;
+}
+
 /** All that the controller must leave as it found it. */
 function othersPart({ metadata: { labels, annotations }, spec }) {
   const ours = FENCE in annotations ? [...OURS, NO_SCALE_DOWN] : OURS;
@@ -60,7 +64,7 @@ function overspending(removals, deletedAt, starts, count) {
   return removals.flatMap((removal) => {
     const { key, at, version, name } = removal;
     const spent = removals.filter((other) => other.key === key && other.at <= at && at < other.at + BUDGET.window);
-    if (spent.length === BUDGET.removals) count('times the budget was used up');
+    if (spent.length > BUDGET.removals / 2) count('removals with over half of the budget spent');
     if (spent.length <= BUDGET.removals) return [];
     const lost = (other) => deletedAt.get(other.uid) < version && starts.some((time) => other.at < time && time < at);
     if (spent.filter((other) => !lost(other)).length > BUDGET.removals)
@@ -71,7 +75,7 @@ function overspending(removals, deletedAt, starts, count) {
 }
 
 /** What went wrong, by check. `starts` holds the time at which each controller process started. */
-export function audit({ history, attempts, crashes, starts }, count) {
+export function audit({ history, attempts, crashes, starts, calmAt }, count) {
   const nodes = new Map();
   const deletedAt = new Map();
   const removals = [];
@@ -101,10 +105,11 @@ export function audit({ history, attempts, crashes, starts }, count) {
     }
   }
 
+  for (const { key, at } of removals) if (key === HARD && at < calmAt) count('hard taints removed amid the faults');
   const wasLive = ({ key, uid, value, version, at }) =>
     key === HARD &&
     attempts.some((one) => one.uid === uid && one.value === value && one.from < version && at < one.until);
-  const remaining = (isWrong) => [...nodes.values()].filter(isWrong).map(({ metadata }) => metadata.name);
+  const remaining = (isWrong) => [...nodes.values()].filter(isWrong).map(lastWordOn);
   return {
     'no live taint is removed': removals.filter(wasLive).map(({ name, reason }) => `${name}, judged ${reason}`),
     "nothing of anyone else's is lost": damage,

@@ -146,7 +146,7 @@ function clusterFaults({ replicas, dice, warden, cluster }) {
 /** `rest` is the pause after each fault, which lets the controller get far enough for the next one to matter. */
 export function faultGroups(world, diceFor) {
   return [
-    { make: networkFaults, rest: 1500 },
+    { make: networkFaults, rest: 4500 },
     { make: processFaults, rest: 9000 },
     { make: clusterFaults, rest: 11_000 },
   ].map(({ make, rest }) => {

@@ -18,16 +18,19 @@ const missing = installControlPlane();
 if (missing.length > 0) command.error(`The control plane ${howToGet(missing)}`, { exitCode: 2 });
 
 const started = Date.now();
+const seconds = () => Math.round((Date.now() - started) / 1000);
+const onProgress = (text) => console.error(`${seconds()} s: ${text}`);
 const bundle = await bundleWithout(without);
-const report = await runChaos({ seed, taints, bundle, patience: patience * 1000, onProgress: console.error });
+const report = await runChaos({ seed, taints, bundle, patience: patience * 1000, onProgress });
 
 const lacking = without.length > 0 ? `, without ${without.join(', ')}` : '';
-console.log(`\nSeed ${seed}${lacking}: ${taints} nodes, ${Math.round((Date.now() - started) / 1000)} s`);
+console.log(`\nSeed ${seed}${lacking}: ${taints} nodes, ${seconds()} s`);
 for (const [title, counts] of Object.entries({ Stories: report.kinds, Faults: report.faults, Seen: report.seen })) {
   console.log(`\n${title}`);
   for (const [name, count] of Object.entries(counts))
     console.log(`${String(count).padStart(7)}  ${name}${count === 0 ? ' (NOT TRIED: raise --taints)' : ''}`);
 }
+for (const warning of report.warnings) console.log(`\nA controller warned: ${warning}`);
 console.log('\nChecks');
 for (const [check, problems] of Object.entries(report.failures)) {
   console.log(problems.length === 0 ? `     ok  ${check}` : ` FAILED  ${check}: ${problems.length}`);

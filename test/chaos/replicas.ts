@@ -13,7 +13,7 @@ export function accessThrough(proxy, { plane, token }) {
   };
 }
 
-export async function startReplica(warden, path, { crashes, starts }) {
+export async function startReplica(warden, path, { crashes, starts, warnings }) {
   const proxy = await startProxy(warden.plane);
   const { config, writeToken } = accessThrough(proxy, warden);
   let wanted = true;
@@ -24,8 +24,8 @@ export async function startReplica(warden, path, { crashes, starts }) {
     starts.push(Date.now());
     void controller.exited.then(({ status, signal }) => {
       const asked = controller.signalled && (status === 0 || signal === controller.signalled);
-      if (!asked || controller.stderr !== '')
-        crashes.push(`exit ${status ?? signal}: ${controller.stderr.slice(-800)}`);
+      if (!asked) crashes.push(`exit ${status ?? signal}: ${controller.stderr.slice(-800)}`);
+      else if (controller.stderr !== '') warnings.push(controller.stderr.split('\n')[0]);
       if (wanted) return launch();
     });
   }

@@ -37,11 +37,12 @@ async function inflict({ faults, deck, rest }, count, isOver) {
 }
 
 /** Returns when nothing is left to do, or nothing has been done for `patience`. */
-async function settle(cluster, patience) {
+async function settle(cluster, patience, onProgress) {
   let fewest = Number.POSITIVE_INFINITY;
-  for (let deadline = Date.now() + patience; fewest > 0 && Date.now() < deadline; await sleep(1000)) {
+  for (let deadline = Date.now() + patience; fewest > 0 && Date.now() < deadline; await sleep(2000)) {
     const nodes = await cluster.insist((api) => api.list('/api/v1/nodes'));
     const left = nodes.filter(isUnfreed).length + nodes.filter(hasFence).length;
+    if (Math.ceil(left / 100) < Math.ceil(fewest / 100)) onProgress(`${left} taints and fences to go`);
     if (left < fewest) [fewest, deadline] = [left, Date.now() + patience];
   }
 }
@@ -71,11 +72,11 @@ async function badDay(world, { seed, taints, patience, onProgress }) {
     await sleep(STORY_INTERVAL);
   }
   over = true;
-  await Promise.all([calm, ...told]);
+  const [calmAt] = await Promise.all([calm.then(Date.now), ...told]);
   onProgress('the faults have ended');
   await autoscaler.publish('NoCandidates');
-  await settle(cluster, patience);
-  return { faults, kinds, seen, see, attempts: autoscaler.attempts };
+  await settle(cluster, patience, onProgress);
+  return { faults, kinds, seen, see, calmAt, attempts: autoscaler.attempts };
 }
 
 /** `bundle` is the program to run. The default `patience` outlasts the controller's longest back-off. */
@@ -90,13 +91,13 @@ export async function runChaos({ seed, taints, bundle, patience = 90_000, onProg
     await serveMachines(plane.api, OPENSHIFT);
     await warden.setPolicy(chaosPolicy());
     const since = (await plane.api.get('/api/v1/nodes')).metadata.resourceVersion;
-    const lives = { crashes: [], starts: [] };
+    const lives = { crashes: [], starts: [], warnings: [] };
     while (replicas.length < 2) replicas.push(await startReplica(warden, bundle, lives));
     const world = { warden, replicas, cluster: clusterOf(plane) };
-    const { see, attempts, ...counts } = await badDay(world, { seed, taints, patience, onProgress });
+    const { see, calmAt, attempts, ...counts } = await badDay(world, { seed, taints, patience, onProgress });
     const history = await nodeHistory(plane, since);
-    const failures = audit({ history, attempts, ...lives }, see);
-    return { ...counts, failures };
+    const failures = audit({ history, attempts, calmAt, ...lives }, see);
+    return { ...counts, failures, warnings: lives.warnings };
   } finally {
     await Promise.all(replicas.map((replica) => replica.stop()));
     await plane.stop();
