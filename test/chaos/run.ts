@@ -58,7 +58,7 @@ async function badDay(world, { seed, taints, patience, onProgress }) {
   const groups = faultGroups(world, (name) => diceFor(`${seed}/${name}`));
   const [faults, countFault] = tally(groups.flatMap((group) => Object.keys(group.faults)));
   const calm = Promise.all(groups.map((group) => inflict(group, countFault, () => over)));
-  const stories = storiesOf(cluster, autoscaler, calm);
+  const stories = storiesOf(world, autoscaler, calm);
   const [kinds, countKind] = tally(Object.keys(stories));
   const told = [];
   for (const kind of dealt(Object.keys(stories), diceFor(seed))) {

@@ -1,10 +1,12 @@
 // What happens to one node. Each story brings at least one of the autoscaler's taints.
+import { randomUUID } from 'node:crypto';
 import { machine, namesMachine } from '../support/machines.ts';
 import { HARD, HOUR, hardTaint, node, runningPod, softTaint } from '../support/objects.ts';
 import { sleep } from '../support/wait.ts';
 import { NO_SCALE_DOWN } from '../support/warden.ts';
 import { hardTaintOf, MANAGER } from './autoscaler.ts';
 import { STAMP } from './cluster.ts';
+import { isRemoval } from './proxy.ts';
 import { CONFIRM_FOR, PROVEN_AFTER } from './time-scale.ts';
 
 export const HOLD = 'taintwarden.io/hold';
@@ -13,7 +15,7 @@ const longAgo = () => Date.now() - 3 * HOUR;
 const oldTaints = () => [hardTaint(longAgo()), softTaint(longAgo())];
 
 /** `calm` resolves when the faults have ended. */
-export function storiesOf(cluster, autoscaler, calm) {
+export function storiesOf({ cluster, replicas }, autoscaler, calm) {
   const { scaleDown } = autoscaler;
 
   async function addNode(subject, { taints = [], annotations, pods = 2, cordonedBy } = {}) {
@@ -34,7 +36,7 @@ export function storiesOf(cluster, autoscaler, calm) {
   }
 
   const addOrphan = (subject, options?) => addNode(subject, { taints: oldTaints(), pods: 1, ...options });
-  const anyEnding = ({ dice }) => dice.pick(['deleted', 'deleted', 'deleted-silently', 'refused', 'crash']);
+  const anyEnding = ({ dice }) => dice.pick(['deleted', 'deleted-silently', 'deleted-silently', 'refused', 'crash']);
   const attemptThatEnds = (ending) => async (subject) => {
     await addNode(subject, { taints: subject.dice.chance(0.5) ? [softTaint(Date.now())] : [] });
     return scaleDown(subject, ending);
@@ -65,16 +67,18 @@ export function storiesOf(cluster, autoscaler, calm) {
     'orphan: soft taint alone': (subject) => addNode(subject, { taints: [softTaint(longAgo())], pods: 0 }),
     "orphan: a user's own scale-down-disabled": (subject) =>
       addOrphan(subject, { annotations: { [NO_SCALE_DOWN]: 'true' } }),
-    'orphan: another writer is busy on it': async (subject) => {
-      await addOrphan(subject);
-      await sleep(CONFIRM_FOR - 200);
-      for (let turn = 0; turn < 12; turn++) {
+    'orphan: another writer slips in before the removal': (subject) => {
+      const slipIn = async (call) => {
+        const key = `chaos.example/${randomUUID()}`;
         await byUser(subject, ({ spec, metadata }) => {
-          const key = `chaos.example/turn-${turn}`;
-          if (!metadata.annotations[key]) spec.taints.push({ key, effect: 'NoSchedule' });
-          metadata.annotations[key] = 'taken';
+          spec.taints.push({ key, effect: 'NoSchedule' });
+          metadata.annotations[key] = 'set';
         });
-      }
+        await call.pass();
+      };
+      const removesIt = (call) => call.path.endsWith(`/${subject.name}`) && isRemoval(call);
+      for (const { proxy } of replicas) proxy.intercept(removesIt, slipIn, 2);
+      return addOrphan(subject);
     },
     'orphan: held during the wait': async (subject) => {
       await addOrphan(subject);

@@ -21,7 +21,7 @@ export const CONTROLLER_FLAGS = [
   '--watch-timeout=4s',
 ];
 
-export const BUDGET = { removals: 50, window: 5000 };
+export const BUDGET = { removals: 30, window: 5000 };
 
 export function chaosPolicy({ confirmFor = CONFIRM_FOR, actions, dryRun, limits } = {}) {
   const timers = { provenAfter: `${PROVEN_AFTER}ms`, unprovenAfter: `${UNPROVEN_AFTER}ms` };
