@@ -8,6 +8,7 @@ import type { ClusterView } from '../cluster/view.ts';
 import { type ReadCache, readBackground } from '../live/read-background.ts';
 import { objectPath } from '../live/resources.ts';
 import { diagnose } from '../pending/diagnose.ts';
+import { schedulerPatience } from '../pending/finding.ts';
 import { groupByShape, type Siblings, shapeOf } from '../pending/shape.ts';
 import { type Judgement, judgeNode } from '../taints/verdict.ts';
 import { InputError } from '../text/input-error.ts';
@@ -66,7 +67,7 @@ export async function explainAll(source: Source, pods: readonly UnscheduledPod[]
   const { view, policy, now, client } = source;
   // A pod that nothing has looked at is stuck once it has waited long enough, and its younger siblings are not.
   const isYoung = ({ unscheduled }: UnscheduledPod): boolean =>
-    !unscheduled.refusal && now - (unscheduled.createdAt ?? now) <= policy.pods.pendingFor;
+    !unscheduled.refusal && now - (unscheduled.createdAt ?? now) <= schedulerPatience(policy);
   const groups = groupByShape(pods, isYoung);
   const backgrounds = await backgroundsOf(source, groups);
   const judgements = new Map<Node, Judgement[]>();

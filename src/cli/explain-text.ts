@@ -11,6 +11,7 @@ import { formatDuration } from '../text/time.ts';
 import { counted, listed } from '../text/words.ts';
 import type { Explained } from './explain-json.ts';
 import type { Page } from './page.ts';
+import type { Source } from './source.ts';
 
 interface WordedFix {
   readonly text: string;
@@ -34,7 +35,7 @@ interface Story {
 const INDENT = 2;
 const TOPIC_WIDTH = 12;
 
-function storyOf(diagnosis: Diagnosis, summary: string, everyNode: boolean): Story {
+function storyOf(diagnosis: Diagnosis, summary: string, everyNode: boolean, notes: readonly string[]): Story {
   const { cause, pod, lineage, fixes } = diagnosis;
   return {
     pods: [],
@@ -48,12 +49,12 @@ function storyOf(diagnosis: Diagnosis, summary: string, everyNode: boolean): Sto
       checks: checksOf(fix),
       commands: commandsOf(fix, pod, lineage),
     })),
-    unchecked: uncheckedOf(diagnosis),
+    unchecked: uncheckedOf(diagnosis, notes),
   };
 }
 
 /** Told once: the pods of one workload that are stuck for one reason, and any that would get the very same words. */
-function storiesOf(explained: Iterable<Explained>, everyNode: boolean): Story[] {
+function storiesOf(explained: Iterable<Explained>, everyNode: boolean, notes: readonly string[]): Story[] {
   const stories = new Map<string, Story>();
   for (const { diagnosis, pods } of explained) {
     const { pod, lineage, fixes } = diagnosis;
@@ -61,7 +62,7 @@ function storiesOf(explained: Iterable<Explained>, everyNode: boolean): Story[] 
     const workload = lineage.workload && workloadPhrase(lineage.workload);
     const byWords = JSON.stringify([pod.namespace, summary, fixes.map((fix) => describeFix(fix, diagnosis))]);
     const byReason = workload ? JSON.stringify([pod.namespace, workload, substanceOf(diagnosis)]) : byWords;
-    const story = stories.get(byReason) ?? stories.get(byWords) ?? storyOf(diagnosis, summary, everyNode);
+    const story = stories.get(byReason) ?? stories.get(byWords) ?? storyOf(diagnosis, summary, everyNode, notes);
     if (story.pods.length === 0) stories.set(byWords, story);
     stories.set(byReason, story);
     for (const one of pods) story.pods.push(one);
@@ -118,8 +119,13 @@ function printStory(page: Page, story: Story, now: number): void {
     });
 }
 
-export function printText(page: Page, explained: Iterable<Explained>, everyNode: boolean, now: number): void {
-  const stories = storiesOf(explained, everyNode);
+export function printText(
+  page: Page,
+  explained: Iterable<Explained>,
+  everyNode: boolean,
+  { now, notes }: Source,
+): void {
+  const stories = storiesOf(explained, everyNode, notes);
   for (const [index, story] of stories.entries()) {
     if (index > 0) page.blank();
     printStory(page, story, now);

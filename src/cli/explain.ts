@@ -1,8 +1,10 @@
 import { type Command, Option } from 'commander';
 import { qualifiedName } from '../cluster/identity.ts';
+import { isWorkloadKind, KINDS } from '../cluster/kinds.ts';
 import { awaitsNode } from '../cluster/pod.ts';
+import { workloadPhrase } from '../pending/wording/phrases.ts';
 import { describeScheduled } from '../pending/wording/scheduled.ts';
-import { counted } from '../text/words.ts';
+import { counted, listed } from '../text/words.ts';
 import { type Explained, printJson, scheduledReport } from './explain-json.ts';
 import { explainAll, podsNamed, unscheduledIn } from './explain-pods.ts';
 import { printText } from './explain-text.ts';
@@ -47,6 +49,23 @@ function withScopeNote(source: Source, namespace: string | undefined): Source {
   return { ...source, notes: [...source.notes, `Not every namespace was searched: ${gap.detail}.`] };
 }
 
+/** A workload that no API server has seen has made no pod, and would be passed over in silence. */
+function withManifestNote(source: Source): Source {
+  const { view } = source;
+  const manifests = KINDS.filter(isWorkloadKind).flatMap((kind) =>
+    [...view.list(kind)].filter(({ uid }) => uid === '').map(({ name }) => `${kind} ${name}`),
+  );
+  if (manifests.length === 0) return source;
+  const owned = (['Pod', 'ReplicaSet', 'Job'] as const).flatMap((kind) =>
+    [...view.list(kind)].map(({ owner }) => owner),
+  );
+  const owners = new Set(owned.map((owner) => owner && workloadPhrase(owner)));
+  const untried = manifests.filter((manifest) => !owners.has(manifest));
+  if (untried.length === 0) return source;
+  const note = `Only Pods are tried, and not the template of ${listed(untried)}. To try a template, give it as a Pod.`;
+  return { ...source, notes: [note, ...source.notes] };
+}
+
 async function explain(
   name: string | undefined,
   flags: ExplainFlags,
@@ -54,7 +73,7 @@ async function explain(
   terminal: Terminal,
 ): Promise<void> {
   const namespace = flags.allNamespaces ? undefined : (flags.namespace ?? given.defaultNamespace);
-  const source = withScopeNote(given, namespace);
+  const source = withManifestNote(withScopeNote(given, namespace));
   const pods = name === undefined ? unscheduledIn(source, namespace) : await podsNamed(source, name, namespace);
   const placed = pods
     .filter((pod) => !awaitsNode(pod))
@@ -82,7 +101,7 @@ async function explain(
     page.text(qualifiedName(pod), { style: 'bold' });
     page.text(summary, { indent: 2 });
   }
-  printText(page, explained(), flags.allNodes === true, source.now);
+  printText(page, explained(), flags.allNodes === true, source);
   printNotes(page, source.notes);
 }
 

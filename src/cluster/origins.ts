@@ -1,5 +1,6 @@
 // The objects that make a pod what it is: its workload, and what admission adds to it.
 import type {
+  V1DeploymentStrategy,
   V1LimitRange,
   V1LimitRangeItem,
   V1Namespace,
@@ -16,6 +17,9 @@ export interface Workload extends Identity {
   readonly owner: Owner | undefined;
   readonly generation: number | undefined;
   readonly template: V1PodSpec | undefined;
+  readonly replicas: number | undefined;
+  /** A Deployment's strategy lets it stop an old pod before it starts a new one. */
+  readonly stopsFirst: boolean;
   /** The label that a StatefulSet or a DaemonSet puts on the pods of its present template. */
   readonly revision: { readonly label: string; readonly value: string } | undefined;
 }
@@ -40,6 +44,8 @@ export const NAMESPACE_SELECTOR_ANNOTATIONS = [
 ];
 
 interface WorkloadSpec {
+  readonly replicas?: number;
+  readonly strategy?: V1DeploymentStrategy;
   readonly template?: V1PodTemplateSpec;
   readonly jobTemplate?: { readonly spec?: WorkloadSpec };
 }
@@ -57,6 +63,10 @@ function revisionOf({ metadata, status }: WorkloadObject): Workload['revision'] 
     : undefined;
 }
 
+function stopsFirst({ type, rollingUpdate }: V1DeploymentStrategy = {}): boolean {
+  return type === 'Recreate' || Number.parseInt(String(rollingUpdate?.maxSurge), 10) === 0;
+}
+
 export function projectWorkload(workload: WorkloadObject): Workload {
   const spec = (workload.spec?.jobTemplate?.spec ?? workload.spec)?.template?.spec;
   return {
@@ -64,6 +74,8 @@ export function projectWorkload(workload: WorkloadObject): Workload {
     owner: ownerOf(workload),
     generation: workload.metadata?.generation,
     template: spec && shared(schedulingSpec(spec)),
+    replicas: workload.spec?.replicas,
+    stopsFirst: stopsFirst(workload.spec?.strategy),
     revision: revisionOf(workload),
   };
 }

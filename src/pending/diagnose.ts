@@ -2,8 +2,8 @@ import type { UnscheduledPod } from '../cluster/pod.ts';
 import type { BlockerCode } from '../scheduling/blocker.ts';
 import { fit as fitOnEveryNode } from '../scheduling/fit.ts';
 import type { DiagnosisContext } from './context.ts';
-import { type AutoscalerWord, autoscalerWord } from './events.ts';
-import { type Finding, findingOf, findOnNodes } from './finding.ts';
+import { autoscalerWord } from './events.ts';
+import { type Finding, findingOf, findOnNodes, nominationOf } from './finding.ts';
 import type { Facts, Fix } from './fixes/remedy.ts';
 import { fixesFor } from './fixes/search.ts';
 import { type Injection, injectionsIn, injectorOf } from './injection.ts';
@@ -16,7 +16,6 @@ export type Cause = BlockerCode | 'OrphanedTaint' | 'InjectedAffinity' | 'NoSche
 /** Facts, not prose. It holds a verdict on every node and reads the view, so word it at once and let it go. */
 export interface Diagnosis extends Facts {
   readonly cause: Cause;
-  readonly autoscaler: AutoscalerWord | undefined;
   readonly fixes: readonly Fix[];
 }
 
@@ -50,11 +49,20 @@ export function diagnose(pod: UnscheduledPod, context: DiagnosisContext): Diagno
   const injections = injectionsIn(pod, lineage, context);
   const onNodes = findOnNodes(pod, fit, context);
   const finding = findingOf(pod, fit, onNodes, context);
-  const facts = { pod, context, fit, lineage, injections, finding, onNodes };
+  const facts = {
+    pod,
+    context,
+    fit,
+    lineage,
+    injections,
+    finding,
+    onNodes,
+    autoscaler: autoscalerWord(pod, context),
+    nominatedNode: nominationOf(pod, fit, context),
+  };
   return {
     ...facts,
     cause: causeOf(finding, injections),
-    autoscaler: autoscalerWord(pod, context),
     fixes: fixesFor(facts),
   };
 }

@@ -1,15 +1,18 @@
 // Of all that blocks a pod, the one thing to tell first.
 import type { Taint } from '../cluster/node.ts';
 import type { UnscheduledPod } from '../cluster/pod.ts';
+import type { Policy } from '../policy/schema.ts';
 import type { NodeBlocker, PodBlocker } from '../scheduling/blocker.ts';
 import { DEFAULT_SCHEDULER, type Fit, type NodeFit } from '../scheduling/fit.ts';
 import { hasLeftoverCordon } from '../taints/cordon.ts';
+import { type Hold, holdsOnNode } from '../taints/gates.ts';
 import type { Judgement } from '../taints/verdict.ts';
+import { SECOND } from '../text/time.ts';
 import { fitsButFor } from './blocked-pods.ts';
 import type { DiagnosisContext } from './context.ts';
 import { type DecodedMessage, decodeMessage, type Reason } from './decode/index.ts';
 import { eventsOf } from './events.ts';
-import { blockersOf, isAlike, isRepelled, matchesAffinity, missingDevice, nearestFirst } from './misses.ts';
+import { blockersOf, isAlike, isRepelled, isTooBig, matchesAffinity, missingDevice, nearestFirst } from './misses.ts';
 import { type Requirement, unmetBy } from './requirements.ts';
 import { isCordon, roleOf } from './taint-roles.ts';
 
@@ -24,6 +27,8 @@ export type NodeFinding =
       readonly candidates: Candidates;
       readonly taint: Taint;
       readonly judgement: Judgement | undefined;
+      /** What would keep the controller from removing it. */
+      readonly holds: readonly Hold[];
     }
   /** `blocked`: on nodes that it is meant for. `repelled`: every node that matches is tainted or cordoned. */
   | {
@@ -53,13 +58,20 @@ function scaleDownTaint(pod: UnscheduledPod, { nodes }: Fit, context: DiagnosisC
     const taint = node.taints.find(
       ({ key }) => roleOf(key) === 'scale-down' && fitsButFor(key, pod, miss, context.view),
     );
-    return taint ? [{ miss, taint, judgement: context.judge(node).find((one) => one.taint.key === taint.key) }] : [];
+    if (!taint) return [];
+    const judgement = context.judge(node).find((one) => one.taint.key === taint.key);
+    return [
+      { miss, taint, judgement, holds: judgement?.verdict === 'orphaned' ? holdsOnNode(judgement, context.now) : [] },
+    ];
   });
-  const lead = held.find(({ judgement }) => judgement?.verdict === 'orphaned') ?? held[0];
+  const orphans = held.filter(({ judgement }) => judgement?.verdict === 'orphaned');
+  const lead = orphans.sort((a, b) => a.holds.length - b.holds.length)[0] ?? held[0];
   if (!lead) return undefined;
-  const { miss, taint, judgement } = lead;
-  const alike = held.filter((other) => other !== lead && other.judgement?.verdict === judgement?.verdict);
-  return { type: 'scale-down-taint', candidates: [miss, ...alike.map((other) => other.miss)], taint, judgement };
+  const { miss, taint, judgement, holds } = lead;
+  const alike = held.filter(
+    (other) => other !== lead && other.judgement?.verdict === judgement?.verdict && other.holds.length === holds.length,
+  );
+  return { type: 'scale-down-taint', candidates: [miss, ...alike.map((other) => other.miss)], taint, judgement, holds };
 }
 
 function leftoverCordon({ nodes }: Fit): NodeFinding | undefined {
@@ -92,6 +104,9 @@ function nearestMiss({ nodes }: Fit): NodeFinding | undefined {
   if (matching.length === 0) {
     return { type: 'no-match', candidates, unmet: blockersOf(nearest, 'NodeAffinity').flatMap(unmetBy) };
   }
+  // Nothing else matters to a pod that none of the nodes could hold even when empty.
+  const impossible = blockersOf(nearest, 'InsufficientResource').find((shortage) => isTooBig(candidates, shortage));
+  if (impossible) return { type: 'blocked', candidates, blocker: impossible };
   const blocker = leadingBlocker(candidates);
   return blocker && { type: meantFor.length > 0 ? 'blocked' : 'repelled', candidates, blocker };
 }
@@ -107,13 +122,30 @@ export function refusalOf({ unscheduled: { refusal } }: UnscheduledPod): string 
   return refusal?.reason === 'SchedulingGated' ? undefined : refusal?.message;
 }
 
+/** How long a pod may go unseen before the default scheduler is suspected. A healthy one needs a moment too. */
+export function schedulerPatience({ pods }: Policy): number {
+  return Math.max(pods.pendingFor, 15 * SECOND);
+}
+
+/** The node that preemption is clearing for the pod, unless it has since gone or been closed. */
+export function nominationOf(
+  { unscheduled: { nominatedNode } }: UnscheduledPod,
+  { nodes }: Fit,
+  { view }: DiagnosisContext,
+): string | undefined {
+  if (nominatedNode === undefined) return undefined;
+  const miss = nodes.find(({ node }) => node.name === nominatedNode);
+  const stands = miss ? !isRepelled(miss) : view.gap('Node') !== undefined;
+  return stands ? nominatedNode : undefined;
+}
+
 function isUnattended(pod: UnscheduledPod, schedulerName: string, context: DiagnosisContext): boolean {
   const { refusal, nominatedNode, createdAt } = pod.unscheduled;
   if (refusalOf(pod) !== undefined || nominatedNode !== undefined) return false;
   if (eventsOf(pod, context).some(({ reason, source }) => reason === 'FailedScheduling' && source !== 'karpenter'))
     return false;
   if (schedulerName !== DEFAULT_SCHEDULER) return true;
-  return context.live && !refusal && context.now - (createdAt ?? context.now) > context.policy.pods.pendingFor;
+  return context.live && !refusal && context.now - (createdAt ?? context.now) > schedulerPatience(context.policy);
 }
 
 /** Of the reasons that count nodes which we do not, the commonest on the nodes that the pod is meant for. */

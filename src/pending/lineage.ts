@@ -1,4 +1,5 @@
 // Where a pod came from: the workload that a person would edit, and the template that made it.
+import { isDeepStrictEqual } from 'node:util';
 import type { V1PodSpec } from '@kubernetes/client-node';
 import type { Owner } from '../cluster/identity.ts';
 import { isWorkloadKind } from '../cluster/kinds.ts';
@@ -42,6 +43,11 @@ function impliedDeployment({ kind, name }: Owner, pod: Pod): WorkloadName | unde
   return kind === 'ReplicaSet' && name.endsWith(suffix)
     ? { kind: 'Deployment', name: name.slice(0, -suffix.length) }
     : undefined;
+}
+
+/** Whether the workload's template may have been edited since it made the pod. */
+export function mayBeOutdated({ template, madeFrom }: Lineage): boolean {
+  return template !== undefined && !isDeepStrictEqual(template, madeFrom);
 }
 
 export function lineageOf(pod: Pod, background: ClusterView): Lineage {

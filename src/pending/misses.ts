@@ -3,13 +3,19 @@ import { CORDON_TAINT } from '../cluster/well-known.ts';
 import type { NodeBlocker } from '../scheduling/blocker.ts';
 import type { NodeFit } from '../scheduling/fit.ts';
 import { closestTerm } from './requirements.ts';
-import { isTaint, roleOf } from './taint-roles.ts';
+import { isReserving, isTaint, roleOf } from './taint-roles.ts';
 
 export type BlockerOf<Code extends NodeBlocker['code']> = Extract<NodeBlocker, { readonly code: Code }>;
 
-/** A node's blockers, with a cordon and its mirror as one. */
+/** A node's blockers, with a cordon and its mirror as one, and the taints of one key as one. */
 export function obstaclesOn({ blockers }: NodeFit): readonly NodeBlocker[] {
-  return blockers[0]?.code === 'NodeUnschedulable' ? blockers.filter((one) => !isTaint(one, CORDON_TAINT)) : blockers;
+  if (blockers[1]?.code !== 'UntoleratedTaint') return blockers;
+  const isCordoned = blockers[0]?.code === 'NodeUnschedulable';
+  return blockers.filter(
+    (one) =>
+      !(isCordoned && isTaint(one, CORDON_TAINT)) &&
+      one === blockers.find((other) => other === one || (one.code === 'UntoleratedTaint' && isAlike(one, other))),
+  );
 }
 
 export function blockersOf<Code extends NodeBlocker['code']>({ blockers }: NodeFit, code: Code): BlockerOf<Code>[] {
@@ -42,6 +48,13 @@ export function missingDevice(miss: NodeFit): string | undefined {
   return undefined;
 }
 
+export function isTooBig(
+  pool: readonly NodeFit[],
+  { resource, requested }: BlockerOf<'InsufficientResource'>,
+): boolean {
+  return pool.every(({ node }) => (node.allocatable[resource] ?? 0) < requested);
+}
+
 export function freeOf({ allocatable, used }: BlockerOf<'InsufficientResource'>): number {
   return Math.max(allocatable - used, 0);
 }
@@ -55,7 +68,9 @@ function shortfallOf(blocker: NodeBlocker): number {
     case 'NodeUnschedulable':
       return 0.5;
     case 'UntoleratedTaint':
-      return { 'scale-down': 0.5, condition: 0.5, dedicated: 1, 'control-plane': 2 }[roleOf(blocker.taint.key)];
+      return { 'scale-down': 0.5, condition: 0.5, dedicated: 1, platform: 2, 'control-plane': 2 }[
+        roleOf(blocker.taint.key)
+      ];
     case 'NodeAffinity':
       return blocker.labels.length + (closestTerm(blocker.terms)?.requirements.length ?? 0);
     default:
@@ -63,12 +78,21 @@ function shortfallOf(blocker: NodeBlocker): number {
   }
 }
 
+/** Being unwell or cordoned passes, so all of that together counts for less than one obstacle that stays. */
+function countOf(obstacles: readonly NodeBlocker[]): number {
+  let passing = 0;
+  for (const one of obstacles) {
+    if (one.code === 'NodeUnschedulable' || (one.code === 'UntoleratedTaint' && !isReserving(one))) passing++;
+  }
+  return obstacles.length - passing + passing / (passing + 1);
+}
+
 /** The fewest blockers, then the smallest relative shortfall. Ties keep their order, which is by name. */
 export function nearestFirst(misses: readonly NodeFit[]): NodeFit[] {
   return misses
     .map((miss) => {
       const obstacles = obstaclesOn(miss);
-      return { miss, count: obstacles.length, shortfall: obstacles.reduce((sum, one) => sum + shortfallOf(one), 0) };
+      return { miss, count: countOf(obstacles), shortfall: obstacles.reduce((sum, one) => sum + shortfallOf(one), 0) };
     })
     .sort((a, b) => a.count - b.count || a.shortfall - b.shortfall)
     .map(({ miss }) => miss);

@@ -4,11 +4,11 @@ import type { Cause, Diagnosis } from './diagnose.ts';
 import type { Finding } from './finding.ts';
 import type { Fix, Remedy } from './fixes/remedy.ts';
 import type { WorkloadName } from './lineage.ts';
-import { detailOf } from './misses.ts';
+import { detailOf, isTooBig } from './misses.ts';
 import { concealedSummaryOf } from './wording/concealed.ts';
 import { describeFix } from './wording/fixes.ts';
 import { summaryOf } from './wording/summary.ts';
-import { isTooBig, poolOf } from './wording/summary-resources.ts';
+import { poolOf } from './wording/summary-resources.ts';
 
 /** It is the same for every pod of one shape. */
 export interface PodNote {
@@ -29,6 +29,8 @@ const DISCREET: readonly Remedy['type'][] = [
   'use-default-scheduler',
   'mend',
   'start-scheduler',
+  'renew-pod',
+  'await-node',
 ];
 
 function essenceOf(finding: Finding): unknown {
@@ -36,7 +38,12 @@ function essenceOf(finding: Finding): unknown {
     case 'own':
       return [finding.blocker.code, 'why' in finding.blocker && finding.blocker.why];
     case 'scale-down-taint':
-      return [finding.candidates[0].node.name, finding.taint.key, finding.judgement?.verdict];
+      return [
+        finding.candidates[0].node.name,
+        finding.taint.key,
+        finding.judgement?.verdict,
+        finding.holds.map(({ reason }) => reason),
+      ];
     case 'leftover-cordon':
       return finding.candidates[0].node.name;
     case 'no-match':
@@ -53,8 +60,12 @@ function essenceOf(finding: Finding): unknown {
   }
 }
 
-export function substanceOf({ cause, finding, pod, autoscaler, context }: Diagnosis): string {
-  const outlook = [pod.unscheduled.nominatedNode !== undefined, autoscaler?.nodeOnItsWay === true];
+export function substanceOf({ cause, finding, nominatedNode, autoscaler, fixes, context }: Diagnosis): string {
+  const outlook = [
+    nominatedNode !== undefined,
+    autoscaler?.nodeOnItsWay === true,
+    fixes[0]?.remedies[0]?.type === 'renew-pod',
+  ];
   const essence = [cause, finding.type, essenceOf(finding), outlook, context.policy.pods.revealNodeDetails];
   return createHash('sha256').update(JSON.stringify(essence)).digest('hex').slice(0, 12);
 }

@@ -105,11 +105,12 @@ const event = object(
 );
 
 const template = fields({ spec: podSpec });
+const strategy = fields({ type: text, rollingUpdate: fields({ maxSurge: text }) });
 
 const workload = object(
   { ownerReferences, generation: integer, annotations: annotated('deprecated.daemonset.template.generation') },
   {
-    spec: fields({ template, jobTemplate: fields({ spec: fields({ template }) }) }),
+    spec: fields({ replicas: integer, strategy, template, jobTemplate: fields({ spec: fields({ template }) }) }),
     status: fields({ updateRevision: text, observedGeneration: integer }),
   },
 );

@@ -52,13 +52,13 @@ function timesWithin(removals: GateContext['removals'], key: string, window: num
   return times.sort((left, right) => right - left);
 }
 
-function maintenanceSign({ annotations }: Node): string | undefined {
+export function maintenanceSign({ annotations }: Node): string | undefined {
   if (annotations[KURED_REBOOT] !== undefined) return KURED_REBOOT;
   const state = annotations[MACHINE_CONFIG_STATE];
   return state === undefined || state === 'Done' ? undefined : `${MACHINE_CONFIG_STATE}=${state}`;
 }
 
-function holdsOnNode({ node, taint, rule }: Judgement, now: number): Hold[] {
+export function holdsOnNode({ node, taint, rule }: Judgement, now: number): Hold[] {
   const holds: Hold[] = [];
   if (node.annotations[HOLD] !== undefined) holds.push({ reason: 'Hold' });
   const sign = maintenanceSign(node);

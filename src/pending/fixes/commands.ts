@@ -4,7 +4,7 @@ import type { UnscheduledPod } from '../../cluster/pod.ts';
 import { checksFor, removalByHand, uncordonCommand } from '../../taints/by-hand.ts';
 import { kubectlTarget, shellCommand } from '../../text/shell.ts';
 import type { Lineage, WorkloadName } from '../lineage.ts';
-import { under } from './json-patch.ts';
+import { guarded, under } from './json-patch.ts';
 import { type Fix, isSpecEdit, type Remedy, type SpecEdit } from './remedy.ts';
 import { applyEdits } from './spec-patch.ts';
 
@@ -38,15 +38,34 @@ function editCommands(edits: readonly SpecEdit[], pod: UnscheduledPod, lineage: 
   const edited = template && applyEdits(template, edits);
   if (!workload || !editable || !edited) return [];
   const replacement = editable.replaces ? [] : [kubectl('delete', itself, pod.namespace)];
-  return [patch(workload, under(editable.path, edited.patch)), ...replacement];
+  return [patch(workload, under(editable.path, guarded(template, edited.patch))), ...replacement];
 }
 
-function otherCommands(remedy: Remedy, node: Node | undefined, namespace: string, lineage: Lineage): readonly string[] {
+/** Where a ReplicaSet or a Job stands between, it would only make the same pod again. */
+function renewalCommands({ name, namespace, owner }: UnscheduledPod, { workload }: Lineage): string[] {
+  if (workload?.kind === 'Deployment')
+    return [
+      shellCommand('kubectl', 'rollout', 'status', ...kubectlTarget('deployment', workload.name), '-n', namespace),
+    ];
+  return workload?.kind === owner?.kind ? [kubectl('delete', { kind: 'Pod', name }, namespace)] : [];
+}
+
+function otherCommands(
+  remedy: Remedy,
+  node: Node | undefined,
+  pod: UnscheduledPod,
+  lineage: Lineage,
+): readonly string[] {
+  const { namespace } = pod;
   switch (remedy.type) {
     case 'remove-taint':
       return removalByHand(remedy.judgement).commands;
     case 'uncordon':
       return node ? [uncordonCommand(node)] : [];
+    case 'renew-pod':
+      return renewalCommands(pod, lineage);
+    case 'heal-node':
+      return node ? [shellCommand('kubectl', 'describe', ...kubectlTarget('node', node.name))] : [];
     case 'label-node': {
       const label = `${remedy.key}=${remedy.value}`;
       return node ? [shellCommand('kubectl', 'label', ...kubectlTarget('node', node.name), label)] : [];
@@ -73,6 +92,6 @@ export function checksOf({ remedies }: Fix): string[] {
 
 /** In the order to run them. Some only show where to look. */
 export function commandsOf({ remedies, node }: Fix, pod: UnscheduledPod, lineage: Lineage): string[] {
-  const others = remedies.flatMap((remedy) => otherCommands(remedy, node, pod.namespace, lineage));
+  const others = remedies.flatMap((remedy) => otherCommands(remedy, node, pod, lineage));
   return [...new Set(others), ...editCommands(remedies.filter(isSpecEdit), pod, lineage)];
 }

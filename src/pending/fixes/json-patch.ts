@@ -1,5 +1,12 @@
 // RFC 6902 operations, built so that they apply to the document that they were made for.
-import { compileJSONPointer, existsIn, getIn, type JSONPatchOperation } from 'immutable-json-patch';
+import {
+  compileJSONPointer,
+  existsIn,
+  getIn,
+  immutableJSONPatch,
+  type JSONPatchOperation,
+  parseJSONPointer,
+} from 'immutable-json-patch';
 
 export type Patch = readonly JSONPatchOperation[];
 export type Path = readonly (string | number)[];
@@ -28,6 +35,19 @@ export function replaceAt(path: Path, value: unknown): JSONPatchOperation {
 /** Nothing, where there is nothing to remove. */
 export function removeAt(document: unknown, path: Path): Patch {
   return existsIn(document, path.map(String)) ? [{ op: 'remove', path: pointer(path) }] : [];
+}
+
+/** The patch, made to fail if a value that it replaces or removes has changed. A whole object is too long to test. */
+export function guarded(original: unknown, patch: Patch): Patch {
+  let document = original;
+  return patch.flatMap((operation): Patch => {
+    const tests = [operation.path, `${operation.path}/key`].flatMap((path): Patch => {
+      const value = getIn(document, parseJSONPointer(path));
+      return typeof value === 'string' || typeof value === 'number' ? [{ op: 'test', path, value }] : [];
+    });
+    document = immutableJSONPatch(document, [operation]);
+    return [...tests, operation];
+  });
 }
 
 export function under(prefix: string, patch: Patch): Patch {

@@ -4,8 +4,11 @@ import { podRequests } from '../../cluster/requests.ts';
 import { labelValue } from '../../cluster/selectors.ts';
 import type { NodeBlocker } from '../../scheduling/blocker.ts';
 import type { NodeFit } from '../../scheduling/fit.ts';
+import { blockersOf } from '../misses.ts';
 import { meets, type Requirement, requirementsOf, unmetBy, valueOn } from '../requirements.ts';
+import { roleOf } from '../taint-roles.ts';
 import type { Facts, Fix } from './remedy.ts';
+import { REQUIRED } from './spec-patch.ts';
 import { wouldFit } from './trial.ts';
 
 type Label = readonly [key: string, value: string];
@@ -56,9 +59,37 @@ function labelsToKeep({ pod, context }: Facts, model: Node): Label[] {
   });
 }
 
-export function addNode(facts: Facts, { node: model, blockers }: NodeFit): Fix | undefined {
+/** The model node's zone, say, where the pod's rules about other pods go by zones. */
+function domainsToKeep({ pod }: Facts, model: Node): Label[] {
+  const { affinity, topologySpreadConstraints = [] } = pod.unscheduled.spec;
+  return [
+    ...topologySpreadConstraints.filter(({ whenUnsatisfiable }) => whenUnsatisfiable === 'DoNotSchedule'),
+    ...(affinity?.podAffinity?.[REQUIRED] ?? []),
+    ...(affinity?.podAntiAffinity?.[REQUIRED] ?? []),
+  ].flatMap(({ topologyKey }): Label[] => {
+    const value = labelValue(model.labels, topologyKey);
+    return value === undefined || topologyKey === HOSTNAME ? [] : [[topologyKey, value]];
+  });
+}
+
+/** For a pod whose volume is on a node that the cluster no longer has. */
+export function restoreNode({ onNodes, fit, context }: Facts): Fix | undefined {
+  if (onNodes?.type !== 'blocked' || onNodes.blocker.code !== 'VolumeNodeAffinity' || context.view.gap('Node'))
+    return undefined;
+  const pin = unmetBy(onNodes.blocker).find(
+    ({ list, key, operator }) => operator === 'In' && (key === HOSTNAME || list === 'matchFields'),
+  );
+  if (!pin || fit.nodes.some(({ node }) => meets(node, pin))) return undefined;
+  return {
+    remedies: [{ type: 'restore-node', name: pin.values[0] ?? '', claim: onNodes.blocker.claim }],
+    node: undefined,
+  };
+}
+
+export function addNode(facts: Facts, miss: NodeFit): Fix | undefined {
+  const { node: model, blockers } = miss;
   const lifting = blockers.flatMap((blocker) => labelsToLift(facts, blocker));
-  const labels = Object.fromEntries([...labelsToKeep(facts, model), ...lifting]);
+  const labels = Object.fromEntries([...domainsToKeep(facts, model), ...labelsToKeep(facts, model), ...lifting]);
   if (labelValue(labels, HOSTNAME) !== undefined) return undefined;
   const requests = podRequests(facts.pod.unscheduled.spec);
   const node: Node = {
@@ -69,6 +100,9 @@ export function addNode(facts: Facts, { node: model, blockers }: NodeFit): Fix |
     cordoned: false,
     allocatable: { ...requests, pods: 1 },
   };
-  const remedies = [{ type: 'add-node', requests, labels }] as const;
+  const without = blockersOf(miss, 'UntoleratedTaint')
+    .map(({ taint }) => taint)
+    .filter(({ key }) => roleOf(key) === 'dedicated');
+  const remedies = [{ type: 'add-node', requests, labels, without }] as const;
   return wouldFit(facts, node, remedies) ? { remedies, node: model } : undefined;
 }

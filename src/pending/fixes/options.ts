@@ -1,12 +1,14 @@
 // What might lift each blocker. Nothing here is trusted until it has been tried.
 import { distance } from 'fastest-levenshtein';
-import { findTaint, type Node } from '../../cluster/node.ts';
+import { findTaint, type Node, type Taint } from '../../cluster/node.ts';
 import type { Pod } from '../../cluster/pod.ts';
 import { HARD_TAINT } from '../../cluster/well-known.ts';
 import type { NodeBlocker } from '../../scheduling/blocker.ts';
+import { closureOf } from '../closures.ts';
 import { injectorOf } from '../injection.ts';
 import type { BlockerOf } from '../misses.ts';
-import { type Requirement, unmetBy, valueOn } from '../requirements.ts';
+import { type Requirement, requirementsOf, unmetBy, valueOn } from '../requirements.ts';
+import { isOtherRevision, isOutnumbered, rolloutOf } from '../rollout.ts';
 import { isCordon, roleOf } from '../taint-roles.ts';
 import type { Facts, Remedy } from './remedy.ts';
 import { lowerRequests } from './resources.ts';
@@ -17,7 +19,6 @@ export type Options = readonly (readonly Remedy[])[];
 /** Labels that state a fact about the machine, which relabelling would not change. */
 const FACTUAL_LABEL =
   /(^|[./])(kubernetes|k8s)\.io\/|^karpenter\.|\.(com|aws)\/|arch|(^|[^a-z])os($|[^a-z])|zone|region|gpu/i;
-const REVISION_LABEL = 'pod-template-hash';
 
 /** The label of the node that the requirement most likely meant. */
 export function likelyMeant(node: Node, requirement: Requirement): Requirement | undefined {
@@ -45,10 +46,26 @@ function forRequirement({ pod, injections }: Facts, node: Node, requirement: Req
   return canLabel ? [[{ type: 'label-node', key, value }], [drop]] : [[drop]];
 }
 
-function forTaintOrCordon({ context }: Facts, node: Node, blocker: NodeBlocker): Options {
+/** On another platform a toleration gets the pod a node on which it cannot run, unless the pod asks for that platform. */
+function mayTolerate({ pod }: Facts, node: Node, { key }: Taint): boolean {
+  const role = roleOf(key);
+  if (role === 'dedicated' && node.labels['kubernetes.io/os'] !== 'windows') return true;
+  const asksForIt = ({ operator, values }: Requirement): boolean =>
+    operator === 'In' && values.every((value) => ['windows', 'virtual-kubelet'].includes(value));
+  return ['dedicated', 'platform'].includes(role) && requirementsOf(pod.unscheduled.spec).some(asksForIt);
+}
+
+function forTaintOrCordon(facts: Facts, node: Node, blocker: NodeBlocker): Options {
+  const { context } = facts;
   const taint = blocker.code === 'UntoleratedTaint' && !isCordon(blocker) ? blocker.taint : undefined;
-  if (taint && roleOf(taint.key) === 'dedicated') return [[{ type: 'tolerate', taint }]];
-  if (!taint && !findTaint(node, HARD_TAINT)) return node.cordoned ? [[{ type: 'uncordon' }]] : [];
+  if (taint && roleOf(taint.key) === 'condition') return [[{ type: 'heal-node', taint }]];
+  if (taint && roleOf(taint.key) !== 'scale-down') {
+    // A toleration names one effect, and the key may be there with two.
+    const taints = node.taints.filter(({ key, effect }) => key === taint.key && effect !== 'PreferNoSchedule');
+    return mayTolerate(facts, node, taint) ? [taints.map((one) => ({ type: 'tolerate', taint: one }))] : [];
+  }
+  if (!taint && !findTaint(node, HARD_TAINT))
+    return node.cordoned && !closureOf(node, context) ? [[{ type: 'uncordon' }]] : [];
   const key = taint?.key ?? HARD_TAINT;
   const judgement = context.judge(node).find((one) => one.taint.key === key && one.verdict === 'orphaned');
   return judgement ? [[{ type: 'remove-taint', judgement }]] : [];
@@ -69,19 +86,10 @@ function forSpread({ pod, fit }: Facts, { index, key, skew }: BlockerOf<'Topolog
   return options.flatMap((remedy) => (remedy ? [[remedy]] : []));
 }
 
-/** A pod of another revision of the same Deployment. */
-export function isOtherRevision(pod: Pod, other: Pod): boolean {
-  const { [REVISION_LABEL]: ours, ...rest } = pod.labels;
-  const { [REVISION_LABEL]: theirs, ...otherRest } = other.labels;
-  if (pod.namespace !== other.namespace || !ours || !theirs || ours === theirs) return false;
-  if (pod.owner && other.owner)
-    return pod.owner.name.slice(0, -ours.length) === other.owner.name.slice(0, -theirs.length);
-  return Object.entries(rest).every(([key, value]) => otherRest[key] === value);
-}
-
-function forRival({ pod }: Facts, node: Node, old: Pod, ...otherwise: readonly Remedy[]): Options {
-  const rollout: Remedy[] =
-    old.nodeName === node.name && isOtherRevision(pod, old) ? [{ type: 'replace-old-pod', old }] : [];
+function forRival(facts: Facts, node: Node, old: Pod, ...otherwise: readonly Remedy[]): Options {
+  const isInTheWay = old.nodeName === node.name && isOtherRevision(facts.pod, old);
+  const canRoll = isInTheWay && !rolloutOf(facts).stopsFirst && !isOutnumbered(facts, old);
+  const rollout: Remedy[] = canRoll ? [{ type: 'replace-old-pod', old }] : [];
   return [...rollout, ...otherwise].map((remedy) => [remedy]);
 }
 
@@ -97,6 +105,8 @@ export function optionsFor(facts: Facts, node: Node, blocker: NodeBlocker): read
       const cuts = lowerRequests(facts, blocker);
       return [cuts ? [cuts] : []];
     }
+    case 'TooManyPods':
+      return [[[{ type: 'free-slots', count: blocker.used + 1 - blocker.allocatable }]]];
     case 'HostPort': {
       const { port, protocol } = blocker.port;
       // On the host's network, the API server fills in every hostPort again.

@@ -6,6 +6,7 @@ import type { PodBlocker } from '../../scheduling/blocker.ts';
 import type { Fit } from '../../scheduling/fit.ts';
 import type { Judgement } from '../../taints/verdict.ts';
 import type { DiagnosisContext } from '../context.ts';
+import type { AutoscalerWord } from '../events.ts';
 import type { Finding, NodeFinding } from '../finding.ts';
 import type { Injection, Injector } from '../injection.ts';
 import type { Lineage } from '../lineage.ts';
@@ -22,6 +23,9 @@ export interface Facts {
   readonly finding: Finding;
   /** What the nodes would say once the pod's own blockers were gone. Often the finding itself. */
   readonly onNodes: NodeFinding | undefined;
+  readonly autoscaler: AutoscalerWord | undefined;
+  /** Only while the nomination can still come true. */
+  readonly nominatedNode: string | undefined;
 }
 
 export type SpecEdit =
@@ -51,12 +55,22 @@ export type NodeEdit =
 
 /** What no patch can do. */
 export type Advice =
-  /** `pods` are the fewest whose leaving would make the room. */
+  /** `pods` are the fewest whose leaving would make the room. `missing` is what the terminating ones do not free. */
   | { readonly type: 'make-room'; readonly missing: Amounts; readonly pods: readonly Pod[] }
   | { readonly type: 'replace-old-pod'; readonly old: Pod }
-  | { readonly type: 'add-node'; readonly requests: Amounts; readonly labels: Labels }
+  | { readonly type: 'free-slots'; readonly count: number }
+  /** The taint of a condition goes by itself once the node is well. */
+  | { readonly type: 'heal-node'; readonly taint: Taint }
+  /** `without` are the taints that a node of that pool would come with, and that the pod does not tolerate. */
+  | {
+      readonly type: 'add-node';
+      readonly requests: Amounts;
+      readonly labels: Labels;
+      readonly without: readonly Taint[];
+    }
+  | { readonly type: 'restore-node'; readonly name: string; readonly claim: string }
   | { readonly type: 'mend'; readonly blocker: Exclude<PodBlocker, { code: 'SchedulingGated' }> }
-  | { readonly type: 'start-scheduler' };
+  | { readonly type: 'start-scheduler' | 'renew-pod' | 'await-node' };
 
 export type Remedy = SpecEdit | NodeEdit | Advice;
 
@@ -67,7 +81,18 @@ export interface Fix {
 }
 
 const NODE_EDITS: readonly Remedy['type'][] = ['remove-taint', 'uncordon', 'label-node'];
-const ADVICE: readonly Remedy['type'][] = ['make-room', 'replace-old-pod', 'add-node', 'mend', 'start-scheduler'];
+const ADVICE: readonly Remedy['type'][] = [
+  'make-room',
+  'replace-old-pod',
+  'free-slots',
+  'heal-node',
+  'add-node',
+  'restore-node',
+  'mend',
+  'start-scheduler',
+  'renew-pod',
+  'await-node',
+];
 
 export function isNodeEdit(remedy: Remedy): remedy is NodeEdit {
   return NODE_EDITS.includes(remedy.type);

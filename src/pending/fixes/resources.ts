@@ -48,13 +48,19 @@ export function holdersOf(pods: readonly Pod[], resource: string): Pod[] {
 }
 
 export function makeRoom({ context }: Facts, miss: NodeFit): Advice | undefined {
-  const movable = context.view.podsOn(miss.node.name).filter(({ footprint }) => !footprint.daemon && !footprint.mirror);
+  const residents = context.view
+    .podsOn(miss.node.name)
+    .filter(({ footprint }) => !footprint.daemon && !footprint.mirror);
+  const terminating = residents.filter(({ deletionAt }) => deletionAt !== undefined);
+  const movable = residents.filter(({ deletionAt }) => deletionAt === undefined);
   const missing: Record<string, number> = {};
   const leaving = new Set<Pod>();
   for (const { resource, requested, allocatable, used } of blockersOf(miss, 'InsufficientResource')) {
     const held = ({ footprint }: Pod): number => footprint.requests[resource] ?? 0;
-    missing[resource] = requested + used - allocatable;
-    for (let lack = missing[resource] - [...leaving].reduce((sum, pod) => sum + held(pod), 0); lack > 0; ) {
+    const lackWithout = (pods: readonly Pod[]): number =>
+      pods.reduce((lack, pod) => lack - held(pod), requested + used - allocatable);
+    missing[resource] = lackWithout(terminating);
+    for (let lack = lackWithout([...terminating, ...leaving]); lack > 0; ) {
       const holders = holdersOf(movable, resource).filter((pod) => !leaving.has(pod));
       const next = holders.findLast((pod) => held(pod) >= lack) ?? holders[0];
       if (!next || leaving.size === MOST_PODS_TO_MOVE) return undefined;
@@ -62,5 +68,6 @@ export function makeRoom({ context }: Facts, miss: NodeFit): Advice | undefined 
       lack -= held(next);
     }
   }
-  return leaving.size > 0 ? { type: 'make-room', missing, pods: [...leaving] } : undefined;
+  const pods = [...terminating, ...leaving];
+  return pods.length > 0 ? { type: 'make-room', missing, pods } : undefined;
 }

@@ -3,6 +3,7 @@ import type { V1PodSpec } from '@kubernetes/client-node';
 import { immutableJSONPatch } from 'immutable-json-patch';
 import { DEFAULT_SCHEDULER } from '../../scheduling/fit.ts';
 import { toQuantity } from '../amounts.ts';
+import { amountIn } from '../request-source.ts';
 import { isSameRequirement, type Requirement, requiredTerms, termRequirements } from '../requirements.ts';
 import { appendAt, type Patch, type Path, removeAt, replaceAt, setAt } from './json-patch.ts';
 import type { SpecEdit } from './remedy.ts';
@@ -14,10 +15,12 @@ export const PREFERRED = 'preferredDuringSchedulingIgnoredDuringExecution';
 const NODE_AFFINITY = ['affinity', 'nodeAffinity', REQUIRED];
 const OVERCOMMITTABLE = ['cpu', 'memory', 'ephemeral-storage'];
 
-function lowerRequest(spec: V1PodSpec, { resource, part, to }: EditOf<'lower-request'>): Patch {
+function lowerRequest(spec: V1PodSpec, { resource, part, from, to }: EditOf<'lower-request'>): Patch {
   const list = part?.role === 'container' ? 'containers' : 'initContainers';
   const index = spec[list]?.findIndex(({ name }) => name === part?.name) ?? -1;
   if (part && index < 0) return [];
+  const { requests, limits } = (part ? spec[list]?.[index] : spec)?.resources ?? {};
+  if ((amountIn(requests, resource) ?? amountIn(limits, resource) ?? from) !== from) return [];
   const resources = part ? [list, index, 'resources'] : ['resources'];
   // For any other resource the API server insists that the limit equals the request.
   const fields = OVERCOMMITTABLE.includes(resource) ? ['requests'] : ['requests', 'limits'];
@@ -84,7 +87,7 @@ function editSpread(spec: V1PodSpec, edit: Exclude<Extract<SpecEdit, { key: stri
     case 'honor-affinity':
       return set('nodeAffinityPolicy', 'Honor');
     case 'raise-skew':
-      return set('maxSkew', edit.to);
+      return (constraints[indexOf('DoNotSchedule')]?.maxSkew ?? 0) < edit.to ? set('maxSkew', edit.to) : [];
     case 'drop-min-domains':
       return withoutMinDomains;
     case 'soften-spread':

@@ -5,7 +5,7 @@ import { CORDON_TAINT } from '../../cluster/well-known.ts';
 import type { NodeBlocker } from '../../scheduling/blocker.ts';
 import { prepareFit } from '../../scheduling/fit.ts';
 import { freed, viewWith } from '../what-if.ts';
-import { type Facts, isNodeEdit, isSpecEdit, type NodeEdit, type Remedy } from './remedy.ts';
+import { type Facts, isSpecEdit, type Remedy } from './remedy.ts';
 import { applyEdits } from './spec-patch.ts';
 
 const ABOUT_THIS_NODE: readonly Remedy['type'][] = [
@@ -14,17 +14,31 @@ const ABOUT_THIS_NODE: readonly Remedy['type'][] = [
   'tolerate',
   'remove-taint',
   'uncordon',
+  'heal-node',
 ];
 const LOCAL_BLOCKERS: readonly NodeBlocker['code'][] = [
   'NodeUnschedulable',
   'UntoleratedTaint',
   'NodeAffinity',
   'InsufficientResource',
+  'TooManyPods',
 ];
 
-function edited(node: Node, edit: NodeEdit): Node {
-  if (edit.type === 'label-node') return { ...node, labels: { ...node.labels, [edit.key]: edit.value } };
-  return freed(node, edit.type === 'uncordon' ? CORDON_TAINT : edit.judgement.taint.key);
+function edited(node: Node, remedy: Remedy): Node {
+  switch (remedy.type) {
+    case 'label-node':
+      return { ...node, labels: { ...node.labels, [remedy.key]: remedy.value } };
+    case 'uncordon':
+      return freed(node, CORDON_TAINT);
+    case 'remove-taint':
+      return freed(node, remedy.judgement.taint.key);
+    case 'heal-node':
+      return { ...node, taints: node.taints.filter(({ key }) => key !== remedy.taint.key) };
+    case 'free-slots':
+      return { ...node, allocatable: { ...node.allocatable, pods: (node.allocatable.pods ?? 0) + remedy.count } };
+    default:
+      return node;
+  }
 }
 
 function leavers(remedy: Remedy): readonly Pod[] {
@@ -37,6 +51,7 @@ function isLocal({ pod, fit }: Facts, node: Node, remedies: readonly Remedy[]): 
   const { topologySpreadConstraints, affinity } = pod.unscheduled.spec;
   const staysLocal = ({ type }: Remedy): boolean =>
     type === 'lower-request' ||
+    type === 'free-slots' ||
     (type === 'make-room' && !affinity?.podAffinity) ||
     (ABOUT_THIS_NODE.includes(type) && !topologySpreadConstraints);
   return remedies.every(staysLocal) && fit.blockersOn(node).every(({ code }) => LOCAL_BLOCKERS.includes(code));
@@ -50,7 +65,7 @@ export function wouldFit(facts: Facts, node: Node, remedies: readonly Remedy[]):
   const local = isLocal(facts, node, remedies);
   const affinity = { nodeAffinity: edit.spec.affinity?.nodeAffinity };
   const spec = local ? { ...edit.spec, affinity, topologySpreadConstraints: undefined } : edit.spec;
-  const after = remedies.filter(isNodeEdit).reduce(edited, node);
+  const after = remedies.reduce(edited, node);
   const view = viewWith(context.view, after, remedies.flatMap(leavers), local ? [] : undefined);
   const prepared = prepareFit({ ...pod, unscheduled: { ...pod.unscheduled, spec } }, view);
   return prepared.blockers.length === 0 && prepared.blockersOn(after).length === 0;

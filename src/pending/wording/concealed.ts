@@ -1,11 +1,12 @@
 // For a policy with revealNodeDetails off: the same answer, naming no node, label or taint.
 import type { NodeBlocker } from '../../scheduling/blocker.ts';
 import type { Diagnosis } from '../diagnose.ts';
+import { isTooBig } from '../misses.ts';
 import { describePodBlocker, portPhrase } from './blockers.ts';
 import { amountPhrase, sentences } from './phrases.ts';
 import { describeRequestSource } from './requests.ts';
 import { describeNoScheduler } from './summary.ts';
-import { isTooBig, poolOf } from './summary-resources.ts';
+import { poolOf } from './summary-resources.ts';
 
 function obstacle(blocker: NodeBlocker): string {
   switch (blocker.code) {
@@ -72,7 +73,7 @@ function answer(diagnosis: Diagnosis): string {
 }
 
 export function concealedSummaryOf(diagnosis: Diagnosis): string {
-  const { pod, autoscaler } = diagnosis;
-  if (pod.unscheduled.nominatedNode !== undefined) return 'The pod is waiting for preemption to make room for it.';
+  const { nominatedNode, autoscaler } = diagnosis;
+  if (nominatedNode !== undefined) return 'The pod is waiting for preemption to make room for it.';
   return sentences(autoscaler?.nodeOnItsWay && 'A new node is on its way for the pod.', answer(diagnosis));
 }

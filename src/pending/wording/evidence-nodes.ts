@@ -1,11 +1,10 @@
 // The nodes, grouped by what blocks the pod on them.
-import type { NodeBlocker } from '../../scheduling/blocker.ts';
 import type { NodeFit } from '../../scheduling/fit.ts';
 import { counted, listed } from '../../text/words.ts';
 import type { Diagnosis } from '../diagnose.ts';
 import { blockersOf, isAlike, matchesAffinity, obstaclesOn, signatureOf } from '../misses.ts';
 import { pinnedNode } from '../requirements.ts';
-import { roleOf } from '../taint-roles.ts';
+import { isReserving } from '../taint-roles.ts';
 import { describeMiss, labelOf } from './blockers.ts';
 import { numeral, type Voice } from './phrases.ts';
 
@@ -13,8 +12,6 @@ const MOST_GROUPS = 4;
 const LINE_WIDTH = 72;
 
 function reservingTaint({ blockers }: NodeFit): string | undefined {
-  const isReserving = (blocker: NodeBlocker): blocker is NodeBlocker & { code: 'UntoleratedTaint' } =>
-    blocker.code === 'UntoleratedTaint' && ['dedicated', 'control-plane'].includes(roleOf(blocker.taint.key));
   return blockers.find(isReserving)?.taint.key;
 }
 

@@ -8,10 +8,10 @@ import { formatAmount } from '../amounts.ts';
 import type { Diagnosis } from '../diagnose.ts';
 import type { Candidates } from '../finding.ts';
 import { holdersOf } from '../fixes/resources.ts';
-import { type BlockerOf, blockersOf, freeOf } from '../misses.ts';
+import { type BlockerOf, blockersOf, freeOf, isTooBig } from '../misses.ts';
 import { figuresOf } from './blockers.ts';
 import { amountPhrase, type Voice } from './phrases.ts';
-import { isTooBig, poolOf } from './summary-resources.ts';
+import { poolOf } from './summary-resources.ts';
 
 const NODES_SHOWN = 3;
 /** With longer names, each sum would take two lines. */

@@ -1,16 +1,21 @@
 // The autoscaler's taints, as they bear on one pod.
 import { findTaint, type Node } from '../../cluster/node.ts';
 import { podRequests } from '../../cluster/requests.ts';
-import { HARD_TAINT } from '../../cluster/well-known.ts';
+import { HARD_TAINT, HOLD } from '../../cluster/well-known.ts';
 import { usageOf } from '../../scheduling/usage.ts';
 import { cordonOwner } from '../../taints/cordon.ts';
 import type { Judgement } from '../../taints/verdict.ts';
 import { summaryOf } from '../../taints/wording.ts';
 import { formatDuration } from '../../text/time.ts';
 import { counted, listed } from '../../text/words.ts';
+import { fitsButFor } from '../blocked-pods.ts';
+import { type Closure, closureOf } from '../closures.ts';
+import type { DiagnosisContext } from '../context.ts';
 import type { Diagnosis } from '../diagnose.ts';
 import { isCordon, isTaint } from '../taint-roles.ts';
 import { labelOf } from './blockers.ts';
+
+const MOST_CORDONS = 2;
 
 function verdictLines(judgement: Judgement, now: number): string[] {
   const { node, taint, verdict, since } = judgement;
@@ -24,16 +29,55 @@ function verdictLines(judgement: Judgement, now: number): string[] {
   return lines;
 }
 
-/** An orphan is the first suspect, so it is cleared by name. */
-export function innocentOrphanLines({ fit, context, onNodes }: Diagnosis): string[] {
+function closurePhrase(closure: Closure): string {
+  switch (closure.type) {
+    case 'deleting':
+      return 'it is being deleted';
+    case 'machine-deleting':
+      return `its Machine ${closure.machine} is on its way out`;
+    case 'maintenance':
+      return `it is under maintenance (${closure.sign})`;
+    case 'hold':
+      return `someone set ${HOLD} on it`;
+  }
+}
+
+/** Why the obvious fix, to uncordon, is not offered. */
+export function cordonLines({ fit, context, onNodes }: Diagnosis): string[] {
+  if (!onNodes || onNodes.type === 'scale-down-taint') return [];
+  const lines: string[] = [];
+  for (const { node, blockers } of fit.nodes) {
+    const closure = node.cordoned && blockers.every(isCordon) ? closureOf(node, context) : undefined;
+    if (closure && lines.push(`Leave ${node.name} cordoned: ${closurePhrase(closure)}.`) === MOST_CORDONS) break;
+  }
+  return lines;
+}
+
+function hasOrphan(node: Node, context: DiagnosisContext): boolean {
+  return context.judge(node).some(({ taint, verdict }) => taint.key === HARD_TAINT && verdict === 'orphaned');
+}
+
+/** Where too little is seen to be sure of the cause, an orphan may well be it. */
+function suspectLines({ fit, context, pod }: Diagnosis): string[] {
+  const names = fit.nodes
+    .filter((miss) => fitsButFor(HARD_TAINT, pod, miss, context.view) && hasOrphan(miss.node, context))
+    .map(({ node }) => node.name);
+  return names.length > 0
+    ? [
+        `As far as can be seen, only an orphaned ${HARD_TAINT} keeps the pod off ${listed(names, 2)}. taintwarden taints shows the evidence, and how to remove it.`,
+      ]
+    : [];
+}
+
+/** An orphan is the first suspect, so it is named, or cleared by name. */
+export function orphanLines(diagnosis: Diagnosis): string[] {
+  const { fit, context, onNodes, finding } = diagnosis;
+  if (finding.type === 'unseen' && !onNodes) return suspectLines(diagnosis);
   const orphans = fit.nodes.flatMap(({ node, blockers }) => {
     const rest = findTaint(node, HARD_TAINT)
       ? blockers.filter((one) => !isTaint(one, HARD_TAINT) && !isCordon(one))
       : [];
-    const isOrphan =
-      rest.length > 0 &&
-      context.judge(node).some(({ taint, verdict }) => taint.key === HARD_TAINT && verdict === 'orphaned');
-    return isOrphan ? [{ node, rest }] : [];
+    return rest.length > 0 && hasOrphan(node, context) ? [{ node, rest }] : [];
   });
   const [first] = orphans;
   if (!first || !onNodes || onNodes.type === 'scale-down-taint') return [];

@@ -13,7 +13,7 @@ import { describePodBlocker } from './blockers.ts';
 import { everyNodeLines, nodeGroupLines } from './evidence-nodes.ts';
 import { roomLines } from './evidence-room.ts';
 import { spreadLines } from './evidence-spread.ts';
-import { innocentOrphanLines, placesOn, taintLines } from './evidence-taints.ts';
+import { cordonLines, orphanLines, placesOn, taintLines } from './evidence-taints.ts';
 import { amountsPhrase, capitalized, requirementPhrase, sentences, type Voice, voiceFor } from './phrases.ts';
 import { summarizeNodes } from './summary.ts';
 import { describeInjection } from './summary-labels.ts';
@@ -58,6 +58,13 @@ function ownLines({ fit, pod, context }: Diagnosis): string[] {
     const said = event && `An event on the claim says: ${event.reason}: ${truncated(event.message, LONGEST_QUOTE)}`;
     return [index > 0 && describePodBlocker(blocker), said].filter((line) => typeof line === 'string');
   });
+}
+
+function nominationLines({ pod, nominatedNode, context }: Diagnosis): string[] {
+  const named = pod.unscheduled.nominatedNode;
+  if (named === undefined || nominatedNode !== undefined) return [];
+  const fate = context.view.get('Node', named) ? 'is now closed to it' : 'no longer exists';
+  return [`Its nomination for ${named} is stale: that node ${fate}.`];
 }
 
 function requestLines(diagnosis: Diagnosis): string[] {
@@ -119,7 +126,7 @@ export function evidenceOf(diagnosis: Diagnosis, everyNode: boolean): Evidence[]
   const { finding, onNodes } = diagnosis;
   const voice = voiceFor(diagnosis, false);
   const evidence: Evidence[] = [
-    { topic: 'Pod', lines: [...ownLines(diagnosis), ...injectionLines(diagnosis)] },
+    { topic: 'Pod', lines: [...ownLines(diagnosis), ...injectionLines(diagnosis), ...nominationLines(diagnosis)] },
     {
       topic: 'Besides',
       lines:
@@ -130,7 +137,8 @@ export function evidenceOf(diagnosis: Diagnosis, everyNode: boolean): Evidence[]
     ...roomEvidence(diagnosis, voice),
     { topic: 'Spread', lines: spreadLines(diagnosis) },
     { topic: 'Nodes', lines: everyNode ? everyNodeLines(diagnosis, voice) : nodeGroupLines(diagnosis) },
-    { topic: 'Orphan', lines: innocentOrphanLines(diagnosis) },
+    { topic: 'Cordon', lines: cordonLines(diagnosis) },
+    { topic: 'Orphan', lines: orphanLines(diagnosis) },
     { topic: 'Scheduler', lines: schedulerLines(diagnosis) },
     { topic: 'Autoscaler', lines: autoscalerLines(diagnosis) },
   ];
@@ -150,14 +158,20 @@ function describeUnchecked(unchecked: Unchecked): string {
   }
 }
 
-export function uncheckedOf({ fit, pod, lineage, context, finding }: Diagnosis): string[] {
+/** A gap that one of the report's `notes` already tells is left out. */
+export function uncheckedOf(
+  { fit, pod, lineage, context, finding }: Diagnosis,
+  notes: readonly string[] = [],
+): string[] {
+  const isTold = (one: Unchecked): boolean =>
+    one.what === 'kind' && notes.some((note) => note.startsWith(`${capitalized(one.gap.detail)},`));
   const refused = BACKGROUND_KINDS.flatMap((kind) => {
     const gap = context.background.gap(kind);
     return gap?.type === 'unreadable' ? [gap.detail] : [];
   });
   const cannotCompare = finding.type === 'no-match' && pod.owner !== undefined && !lineage.madeFrom;
   return [
-    ...fit.unchecked.map(describeUnchecked),
+    ...fit.unchecked.filter((one) => !isTold(one)).map(describeUnchecked),
     ...(refused.length > 0 ? [`${capitalized(listed(refused, 9))}.`] : []),
     ...(cannotCompare
       ? ['Whether a webhook added the requirement: the template that made the pod is not to be had.']

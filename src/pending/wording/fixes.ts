@@ -1,10 +1,10 @@
 // A fix as sentences. Like the summary, they may be written on the pod.
 import type { Node } from '../../cluster/node.ts';
-import { HOLD } from '../../cluster/well-known.ts';
-import { listed } from '../../text/words.ts';
+import { counted, listed } from '../../text/words.ts';
 import { formatAmount, toQuantity } from '../amounts.ts';
 import type { Diagnosis } from '../diagnose.ts';
-import { type Advice, type Fix, isSpecEdit, type NodeEdit, type Remedy, type SpecEdit } from '../fixes/remedy.ts';
+import { type Advice, type Fix, isSpecEdit, type NodeEdit, type SpecEdit } from '../fixes/remedy.ts';
+import { applyEdits } from '../fixes/spec-patch.ts';
 import type { Lineage } from '../lineage.ts';
 import {
   amountsPhrase,
@@ -18,6 +18,7 @@ import {
   taintPhrase,
   workloadPhrase,
 } from './phrases.ts';
+import { provisosOf } from './provisos.ts';
 import { injectorPhrase } from './summary-labels.ts';
 
 function describeEdit(edit: SpecEdit): string {
@@ -80,6 +81,23 @@ function describeMending(blocker: Extract<Advice, { type: 'mend' }>['blocker']):
   }
 }
 
+function describeRoom({ missing, pods }: Extract<Advice, { type: 'make-room' }>, target: string, home: string): string {
+  const moving = pods.filter(({ deletionAt }) => deletionAt === undefined);
+  const wait = `wait for ${counted(pods.length - moving.length, 'terminating pod')} to leave`;
+  if (moving.length === 0) return `${wait} ${target}`;
+  const how = moving.every(({ namespace }) => namespace === home)
+    ? `, for instance by shrinking or moving ${listed(moving.map(({ name }) => `pod ${name}`))}`
+    : '';
+  return `free ${amountsPhrase(missing, Math.ceil)} on ${target}${how}${moving.length < pods.length ? `, and ${wait}` : ''}`;
+}
+
+function describeRenewal({ workload }: Lineage): string {
+  const fixed = `the template of ${workload ? workloadPhrase(workload) : 'its workload'} is already fixed`;
+  if (workload?.kind === 'Deployment')
+    return `${fixed}. Let its rollout replace this pod, which the old ReplicaSet would only make again if it were deleted`;
+  return `${fixed}, so ${workload?.kind === 'CronJob' ? 'delete this Job and start a new one' : 'delete the stuck pod'}`;
+}
+
 function describeAction(remedy: NodeEdit | Advice, node: Node | undefined, { pod, lineage }: Diagnosis): string {
   const target = nodePhrase(node?.name ?? '');
   switch (remedy.type) {
@@ -91,13 +109,18 @@ function describeAction(remedy: NodeEdit | Advice, node: Node | undefined, { pod
       return `uncordon ${target}`;
     case 'label-node':
       return `label ${target} with ${labelPhrase(remedy.key, remedy.value)}`;
-    case 'make-room': {
-      const own = remedy.pods.every(({ namespace }) => namespace === pod.namespace);
-      const how = own
-        ? `, for instance by shrinking or moving ${listed(remedy.pods.map(({ name }) => `pod ${name}`))}`
-        : '';
-      return `free ${amountsPhrase(remedy.missing, Math.ceil)} on ${target}${how}`;
-    }
+    case 'make-room':
+      return describeRoom(remedy, target, pod.namespace);
+    case 'free-slots':
+      return `move ${counted(remedy.count, 'pod')} off ${target}, or raise its kubelet's maxPods by ${remedy.count}`;
+    case 'heal-node':
+      return `find out why ${target} has the taint ${taintPhrase(remedy.taint)}, and mend that`;
+    case 'renew-pod':
+      return describeRenewal(lineage);
+    case 'await-node':
+      return 'wait for the node that the autoscaler has asked for. The pod needs no change';
+    case 'restore-node':
+      return `bring back ${nodePhrase(remedy.name)}, which holds the volume. If it is gone for good, so is the data: delete the claim ${remedy.claim} and the pod, and have both made again`;
     case 'replace-old-pod':
       return lineage.workload?.kind === 'Deployment'
         ? `let the rollout stop an old pod before it starts a new one: set maxSurge: 0 and maxUnavailable: 1 on ${workloadPhrase(lineage.workload)}`
@@ -109,7 +132,10 @@ function describeAction(remedy: NodeEdit | Advice, node: Node | undefined, { pod
         labels.length > 0 && listed(labels),
         room && `room for ${room} on top of its DaemonSet pods`,
       ].filter(Boolean);
-      return `add a node${needs.length > 0 ? ` with ${needs.join(', and ')}` : ''}`;
+      const taints = listed(remedy.without.map(taintPhrase));
+      const untainted =
+        taints && `. It must not have the taint ${taints}, unless the pod is given a toleration for that`;
+      return `add a node${needs.length > 0 ? ` with ${needs.join(', and ')}` : ''}${untainted}`;
     }
     case 'mend':
       return describeMending(remedy.blocker);
@@ -118,39 +144,10 @@ function describeAction(remedy: NodeEdit | Advice, node: Node | undefined, { pod
   }
 }
 
-/** What only the pod's owner can judge. It completes "check first that". */
-function proviso(remedy: Remedy): string | undefined {
-  switch (remedy.type) {
-    case 'lower-request':
-      return 'it can make do with that';
-    case 'lift-gates':
-      return 'what the gate stands for is done';
-    case 'use-default-scheduler':
-      return 'it does not need the other scheduler';
-    case 'tolerate':
-      return 'it belongs on those nodes';
-    case 'remove-taint': {
-      const { annotations } = remedy.judgement.node;
-      return annotations[HOLD] === undefined ? undefined : `whoever set ${HOLD} on the node agrees`;
-    }
-    case 'uncordon':
-      return 'no maintenance is under way there';
-    case 'label-node':
-      return 'the label is true of the node';
-    case 'drop-host-port':
-      return 'nothing reaches it by that port';
-    case 'correct-requirement':
-    case 'drop-requirement': {
-      const { key } = remedy.type === 'drop-requirement' ? remedy.requirement : remedy.from;
-      return /\/(arch|os)$/.test(key) ? "its images are built for the node's platform" : undefined;
-    }
-    default:
-      return undefined;
-  }
-}
-
-function inWorkload(edits: string, { workload, manager }: Lineage): string {
+function inWorkload(edits: string, own: readonly SpecEdit[], { workload, manager, template }: Lineage): string {
   if (!workload) return `${edits}, and recreate the pod`;
+  if (template && !applyEdits(template, own))
+    return `${edits} wherever that is set, which is not in the template of ${workloadPhrase(workload)}, and recreate the pod`;
   if (manager) return `through ${workloadPhrase(manager)}, which manages ${workloadPhrase(workload)}, ${edits}`;
   const edit = `in ${workloadPhrase(workload)}, ${edits}`;
   if (workload.kind === 'CronJob') return `${edit}, and start a new Job from it`;
@@ -170,13 +167,13 @@ function describeEdits(edits: readonly SpecEdit[], lineage: Lineage): string[] {
   if (own.length === 0) return stops.length > 0 ? [`${listed(stops)}, and recreate the pod`] : [];
   const clauses = listed([...new Set(own.map(describeEdit))], 8);
   // A gate is the one thing that can be taken off a pod as it stands.
-  return [...stops, own.every(({ type }) => type === 'lift-gates') ? clauses : inWorkload(clauses, lineage)];
+  return [...stops, own.every(({ type }) => type === 'lift-gates') ? clauses : inWorkload(clauses, own, lineage)];
 }
 
 export function describeFix({ remedies, node }: Fix, diagnosis: Diagnosis): string {
   const actions = remedies.flatMap((remedy) => (isSpecEdit(remedy) ? [] : describeAction(remedy, node, diagnosis)));
   const steps = [...actions, ...describeEdits(remedies.filter(isSpecEdit), diagnosis.lineage)];
-  const provisos = [...new Set(remedies.flatMap((remedy) => proviso(remedy) ?? []))];
+  const provisos = [...new Set(remedies.flatMap((remedy) => provisosOf(remedy, diagnosis)))];
   const isNew = remedies.some(({ type }) => type === 'add-node');
   const where = actions.some((action) => action.includes(` ${node?.name}`))
     ? 'there'

@@ -6,9 +6,9 @@ import type { NodeFit } from '../../scheduling/fit.ts';
 import { counted } from '../../text/words.ts';
 import type { Diagnosis } from '../diagnose.ts';
 import type { Candidates } from '../finding.ts';
-import { isOtherRevision } from '../fixes/options.ts';
 import { type BlockerOf, isAlike, nearestFirst, obstaclesOn, tiesToPlace } from '../misses.ts';
 import { unmetBy } from '../requirements.ts';
+import { isOtherRevision, isOutnumbered, rolloutOf } from '../rollout.ts';
 import {
   describeBlocker,
   describeBlockers,
@@ -32,6 +32,10 @@ interface Telling {
 }
 
 function rolloutNote({ diagnosis }: Telling, other: Pod): string | false {
+  if (isOutnumbered(diagnosis, other)) {
+    const { wanted, places } = rolloutOf(diagnosis);
+    return `The workload wants ${counted(wanted, 'pod')}, and has a place for only ${places}.`;
+  }
   return (
     isOtherRevision(diagnosis.pod, other) &&
     'That pod is of another revision of the same workload, so the rollout is waiting for itself.'

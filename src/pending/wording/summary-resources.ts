@@ -4,7 +4,7 @@ import { listed } from '../../text/words.ts';
 import { formatAmount } from '../amounts.ts';
 import type { Diagnosis } from '../diagnose.ts';
 import type { Candidates } from '../finding.ts';
-import { type BlockerOf, obstaclesOn } from '../misses.ts';
+import { type BlockerOf, isTooBig, obstaclesOn } from '../misses.ts';
 import { describeBlockers, roomPhrase } from './blockers.ts';
 import { amountPhrase, amountsPhrase, numeral, sentences, type Voice } from './phrases.ts';
 import { describeRequestSource } from './requests.ts';
@@ -23,11 +23,10 @@ export function poolOf(candidates: Candidates): readonly NodeFit[] {
   return lacksOnlyRoom(candidates[0]) ? candidates.filter(lacksOnlyRoom) : candidates;
 }
 
-export function isTooBig(
-  pool: readonly NodeFit[],
-  { resource, requested }: BlockerOf<'InsufficientResource'>,
-): boolean {
-  return pool.every(({ node }) => (node.allocatable[resource] ?? 0) < requested);
+/** Few machines are this large, so "500" was most likely meant as "500m". */
+function unitHint({ resource, requested }: BlockerOf<'InsufficientResource'>): string | false {
+  const cores = requested / 1000;
+  return resource === 'cpu' && cores >= 100 && cores % 50 === 0 && `That is ${cores} whole cores: was ${cores}m meant?`;
 }
 
 function tooBig(diagnosis: Diagnosis, pool: readonly NodeFit[], blocker: BlockerOf<'InsufficientResource'>): string {
@@ -69,7 +68,7 @@ export function summarizeShortage(
   const { resource, requested } = blocker;
   const pool = poolOf(candidates);
   const source = describeRequestSource(diagnosis, resource);
-  if (isTooBig(pool, blocker)) return sentences(tooBig(diagnosis, pool, blocker), source);
+  if (isTooBig(pool, blocker)) return sentences(tooBig(diagnosis, pool, blocker), unitHint(blocker), source);
 
   const scope = scopeOf(pool, diagnosis);
   const request = `The pod requests ${amountPhrase(resource, requested)}`;

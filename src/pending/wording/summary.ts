@@ -1,4 +1,5 @@
 // The answer. It may be written on the pod, so it holds no age, no name of the pod and no other namespace's.
+import type { Taint } from '../../cluster/node.ts';
 import type { NodeBlocker } from '../../scheduling/blocker.ts';
 import { DEFAULT_SCHEDULER } from '../../scheduling/fit.ts';
 import type { Judgement } from '../../taints/verdict.ts';
@@ -6,14 +7,16 @@ import { formatTime } from '../../text/time.ts';
 import { counted, listed } from '../../text/words.ts';
 import type { Diagnosis } from '../diagnose.ts';
 import type { Candidates, Finding, NodeFinding } from '../finding.ts';
-import { isAlike, matchesAffinity, missingDevice, obstaclesOn } from '../misses.ts';
+import { blockersOf, isAlike, matchesAffinity, missingDevice, obstaclesOn } from '../misses.ts';
 import { isCordon, roleOf } from '../taint-roles.ts';
-import { describeBlockers, describeMiss, describePodBlocker } from './blockers.ts';
+import { describeBlockers, describePodBlocker } from './blockers.ts';
 import { capitalized, nodePhrase, sentences, taintPhrase, type Voice, voiceFor } from './phrases.ts';
 import { scopeOf } from './scope.ts';
 import { summarizeBlocked } from './summary-blocked.ts';
 import { summarizeNoMatch } from './summary-labels.ts';
 import { summarizeShortage } from './summary-resources.ts';
+
+const MOST_CLAUSES = 3;
 
 type FindingOf<Type> = Extract<Finding, { type: Type }>;
 
@@ -45,13 +48,35 @@ function scaleDownTaint({ candidates, taint, judgement }: FindingOf<'scale-down-
   );
 }
 
+/** What closes the nodes, nearest first: "n1 and n2 are cordoned". */
+function closedPhrase(candidates: Candidates): string {
+  const groups = new Map<string | undefined, { taint: Taint | undefined; names: string[] }>();
+  for (const miss of candidates) {
+    const taint = blockersOf(miss, 'UntoleratedTaint').find((one) => !isCordon(one))?.taint;
+    const group = groups.get(taint?.key) ?? { taint, names: [] };
+    groups.set(taint?.key, group);
+    group.names.push(miss.node.name);
+  }
+  const clauses = [...groups.values()].map(({ taint, names }) => {
+    const [is, has] = names.length === 1 ? ['is', 'has'] : ['are', 'have'];
+    const state = taint
+      ? `${has} the taint ${taintPhrase({ ...taint, value: '', effect: 'NoSchedule' })}`
+      : `${is} cordoned`;
+    return `${names.length <= 2 ? listed(names) : counted(names.length, 'node')} ${state}`;
+  });
+  return [
+    ...clauses.slice(0, MOST_CLAUSES),
+    ...(clauses.length > MOST_CLAUSES ? ['the rest for other reasons'] : []),
+  ].join('; ');
+}
+
 function repelled(diagnosis: Diagnosis, candidates: Candidates, blocker: NodeBlocker, voice: Voice): string {
   const [nearest] = candidates;
   const [device] = diagnosis.fit.nodes.filter(matchesAffinity).flatMap((miss) => missingDevice(miss) ?? []);
   const narrowing = device && !missingDevice(nearest) ? `with ${device}` : 'with the labels that the pod requires';
   const all = capitalized(scopeOf(candidates, diagnosis, narrowing).some(candidates.length));
   if (!candidates.every(({ blockers }) => blockers.some((other) => isAlike(blocker, other))))
-    return `${all} are cordoned or have a taint that the pod does not tolerate. The nearest, ${nearest.node.name}, ${describeMiss(nearest, voice)}.`;
+    return `${all} are closed to the pod: ${closedPhrase(candidates)}.`;
   const [is, has] = candidates.length === 1 ? ['is', 'has'] : ['are', 'have'];
   const rest = obstaclesOn(nearest)
     .filter((other) => !isAlike(blocker, other))
@@ -134,16 +159,15 @@ function answer(diagnosis: Diagnosis, voice: Voice): string {
 }
 
 /** What is already being done for the pod. */
-function outlook({ pod, autoscaler }: Diagnosis): string | undefined {
-  const { nominatedNode } = pod.unscheduled;
+function outlook({ nominatedNode, autoscaler }: Diagnosis): string | undefined {
   if (nominatedNode !== undefined)
     return `The pod is nominated for ${nominatedNode}, and is waiting for preemption to make room there.`;
   return autoscaler?.nodeOnItsWay ? 'A new node is on its way for the pod.' : undefined;
 }
 
 export function summaryOf(diagnosis: Diagnosis): string {
-  const { finding, pod, fit } = diagnosis;
-  if (finding.type === 'unseen' && pod.unscheduled.nominatedNode !== undefined)
+  const { finding, nominatedNode, fit } = diagnosis;
+  if (finding.type === 'unseen' && nominatedNode !== undefined)
     return sentences(outlook(diagnosis), fit.fits.length > 0 && `It already fits on ${fitsPhrase(diagnosis)}.`);
   return sentences(outlook(diagnosis), answer(diagnosis, voiceFor(diagnosis, true)));
 }

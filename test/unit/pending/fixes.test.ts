@@ -93,7 +93,7 @@ describe('a change to a pod names the workload to edit', () => {
     expect(fixUnder(deployment, workload('ReplicaSet', 'web-1', template, { owner: deployment }))).toMatchObject({
       text: expect.stringMatching(/^In Deployment web, change/),
       commands: [
-        `kubectl patch deployment web -n default --type=json -p '[{"op":"add","path":"/spec/template/spec/nodeSelector/disk","value":"$(ssd)'\\''"}]'`,
+        `kubectl patch deployment web -n default --type=json -p '[{"op":"test","path":"/spec/template/spec/nodeSelector/disk","value":"it'\\''s"},{"op":"add","path":"/spec/template/spec/nodeSelector/disk","value":"$(ssd)'\\''"}]'`,
       ],
     });
   });
