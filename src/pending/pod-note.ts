@@ -33,6 +33,9 @@ const DISCREET: readonly Remedy['type'][] = [
   'await-node',
 ];
 
+/** Advice that comes or goes while the cause stays the same, and misleads if it is out of date. */
+const PERISHABLE: readonly Remedy['type'][] = ['renew-pod', 'uncordon', 'replace-old-pod'];
+
 function essenceOf(finding: Finding): unknown {
   switch (finding.type) {
     case 'own':
@@ -64,7 +67,7 @@ export function substanceOf({ cause, finding, nominatedNode, autoscaler, fixes, 
   const outlook = [
     nominatedNode !== undefined,
     autoscaler?.nodeOnItsWay === true,
-    fixes[0]?.remedies[0]?.type === 'renew-pod',
+    PERISHABLE.find((type) => fixes[0]?.remedies.some((remedy) => remedy.type === type)),
   ];
   const essence = [cause, finding.type, essenceOf(finding), outlook, context.policy.pods.revealNodeDetails];
   return createHash('sha256').update(JSON.stringify(essence)).digest('hex').slice(0, 12);

@@ -175,7 +175,7 @@ export function describeFix({ remedies, node }: Fix, diagnosis: Diagnosis): stri
   const steps = [...actions, ...describeEdits(remedies.filter(isSpecEdit), diagnosis.lineage)];
   const provisos = [...new Set(remedies.flatMap((remedy) => provisosOf(remedy, diagnosis)))];
   const isNew = remedies.some(({ type }) => type === 'add-node');
-  const where = actions.some((action) => action.includes(` ${node?.name}`))
+  const where = actions.some((action) => action.includes(` ${nodePhrase(node?.name ?? '')}`))
     ? 'there'
     : `on ${nodePhrase(node?.name ?? '')}`;
   return sentences(

@@ -94,6 +94,20 @@ test('a pod in another namespace is pointed out', async () => {
   expect((await explain(items, ['-n', 'default'])).out).toContain('Add -A to see the 1 pod waiting elsewhere.');
 });
 
+test("a workload's manifest is said not to be tried", async () => {
+  const manifest = { apiVersion: 'apps/v1', ...workload('Deployment', 'new', big('template')) };
+  expect((await explain([node('a'), pod('web'), manifest])).out).not.toContain('Only Pods');
+  const { out } = await explain([node('a'), pod('web'), { ...manifest, metadata: { name: 'new' } }]);
+  expect(out).toContain('Only Pods are tried, and not the template of Deployment new.');
+});
+
+test("a dump's gap is told once in text, and stays under unchecked in JSON", async () => {
+  const items = [node('a'), big('web')];
+  expect((await explain(items)).out.match(/upper bound/g)).toHaveLength(1);
+  const { pods } = JSON.parse((await explain(items, ['-o', 'json'])).out);
+  expect(pods[0].unchecked.join()).toContain('upper bound');
+});
+
 test('there is colour only on a terminal, and never an escape from the cluster', async () => {
   const items = [node('a'), pod('web', { nodeSelector: { disk: '\u001b]0;title\u0007' } })];
   expect((await explain(items)).out).not.toContain('\u001b');

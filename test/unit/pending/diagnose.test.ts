@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
+import { DEFAULT_POLICY } from '../../../src/policy/schema.ts';
 import { explanationOf, refusedWith } from '../../support/diagnoses.ts';
 import { autoscalerEvent, HOUR, hardTaint, iso, MINUTE, node, pod, runningPod } from '../../support/objects.ts';
 
@@ -38,6 +39,23 @@ describe('the cause', () => {
     const nodes = [node('a', { allocatable: { cpu: '1' } }), node('b', { allocatable: { memory: '1Gi', pods: '0' } })];
     const { summary } = explain([...nodes, pod('stuck', { requests: { cpu: '1100m', memory: '17Gi' } })]);
     expect(summary).toMatch(/^The pod requests 17Gi of memory, too much for any/);
+  });
+
+  test('is a request that no node could ever hold, before any other obstacle', () => {
+    const objects = [
+      node('a', { allocatable: { pods: '1' } }),
+      runningPod('db', 'a', { requests: { memory: '15Gi' } }),
+    ];
+    expect(explain([...objects, pod('stuck', { requests: { memory: '2Gi', cpu: '500' } })]).summary).toMatch(
+      /^The pod requests 500 cpu, .* even when empty\..* was 500m meant\?$/,
+    );
+  });
+
+  test('is not NoScheduler in the first seconds, however short pendingFor is', () => {
+    const policy = { ...DEFAULT_POLICY, pods: { ...DEFAULT_POLICY.pods, pendingFor: 0 } };
+    const causeAfter = (age) =>
+      explain([node('a'), wanting({ metadata: { creationTimestamp: iso(NOW - age) } })], { live: true, policy }).cause;
+    expect([2000, MINUTE].map(causeAfter)).toEqual(['Schedulable', 'NoScheduler']);
   });
 
   test('is the taint on the GPU nodes, not the lack of a GPU on the others', () => {
@@ -128,6 +146,16 @@ describe('what is already under way', () => {
     const late = explain([...full('a'), scaleUp(40 * MINUTE), wanting()]);
     expect(late.summary).not.toContain('on its way');
     expect(late.evidence).toMatch(/workers from 1 to 2 nodes .*40m ago.* overdue/);
+  });
+
+  test('a selector is left alone while its node is on its way', () => {
+    const fixesAfter = (ago) =>
+      explain([node('a', { labels: { pool: 'web' } }), scaleUp(ago), wanting({ nodeSelector: { pool: 'batch' } })])
+        .fixes;
+    expect(fixesAfter(MINUTE)).toEqual([
+      { text: expect.stringMatching(/^Wait for the node/), changes: [], commands: [] },
+    ]);
+    expect(fixesAfter(40 * MINUTE)[0].changes).toHaveLength(1);
   });
 
   test('a nominated pod is waiting for preemption, and needs no fix', () => {
