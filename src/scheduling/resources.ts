@@ -3,7 +3,7 @@ import type { NodeBlocker } from './blocker.ts';
 import type { Filter, Subject } from './subject.ts';
 import { usageOf } from './usage.ts';
 
-export function resourceFilter({ spec, nominatedOn }: Subject): Filter {
+export function resourceFilter({ spec, nominatedOn }: Pick<Subject, 'spec' | 'nominatedOn'>): Filter {
   // A pod that asks for none of a resource fits even where that resource is overcommitted.
   const requests = Object.entries(podRequests(spec)).filter(([, amount]) => amount > 0);
   return (node, bound) => {

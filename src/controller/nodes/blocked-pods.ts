@@ -1,9 +1,11 @@
 import { qualifiedName } from '../../cluster/identity.ts';
 import type { Change } from '../../cluster/store.ts';
 import { SOFT_TAINT } from '../../cluster/well-known.ts';
-import { blockedPods } from '../../pending/blocked-pods.ts';
+import { addBlocked, type BlockedPods as ByNode } from '../../pending/blocked-pods.ts';
+import { groupByShape } from '../../pending/shape.ts';
 import type { LeaderContext } from '../context.ts';
 import { Pacer } from '../pacer.ts';
+import { warmUp } from '../warm-up.ts';
 import type { Board } from './board.ts';
 
 /** Which pods each watched taint keeps Pending. Worked out in the background, so that it never delays a removal. */
@@ -11,7 +13,7 @@ export class BlockedPods {
   readonly #context: LeaderContext;
   readonly #board: Board;
   readonly #pacer: Pacer;
-  #byNode: ReturnType<typeof blockedPods> = new Map();
+  #byNode: ByNode = new Map();
   #covered = new Set<string>();
 
   constructor(context: LeaderContext, board: Board) {
@@ -44,9 +46,18 @@ export class BlockedPods {
   }
 
   async #compute(): Promise<void> {
+    const { store, clock } = this.#context;
     const judgements = this.#board.all();
-    const nodes = new Set(judgements.filter(({ taint }) => taint.key !== SOFT_TAINT).map(({ node }) => node));
-    this.#byNode = blockedPods(this.#context.store, nodes);
+    const nodes = [...new Set(judgements.filter(({ taint }) => taint.key !== SOFT_TAINT).map(({ node }) => node))];
+    const shapes = nodes.length > 0 ? groupByShape(store.unscheduledPods()) : [];
+    if (shapes.length > 0) await warmUp(store, clock);
+    const byNode: ByNode = new Map();
+    for (const pods of shapes) {
+      if (this.#pacer.stopped) return;
+      addBlocked(byNode, pods, nodes, store);
+      await clock.breathe();
+    }
+    this.#byNode = byNode;
     this.#covered = new Set(judgements.map(({ node }) => node.name));
     this.#board.reconsider();
   }

@@ -1,3 +1,4 @@
+import PQueue from 'p-queue';
 import { awaitsNode, type Pod, type UnscheduledPod } from '../../cluster/pod.ts';
 import { matchesSelector } from '../../cluster/selectors.ts';
 import type { Change } from '../../cluster/store.ts';
@@ -11,6 +12,7 @@ import { MINUTE } from '../../text/time.ts';
 import type { LeaderContext } from '../context.ts';
 import type { StuckWorkload } from '../findings.ts';
 import { Pacer } from '../pacer.ts';
+import { warmUp } from '../warm-up.ts';
 import { stuckWorkloads } from './workloads.ts';
 import { PodWriter } from './writer.ts';
 
@@ -32,6 +34,8 @@ export class PodReconciler {
   readonly #judge: DiagnosisContext['judge'];
   readonly #groups = new Map<string, Group>();
   readonly #queue: WorkQueue;
+  /** The workers read side by side, but diagnose one at a time, so that a removal never waits behind several. */
+  readonly #turns = new PQueue({ concurrency: 1 });
   readonly #pacer: Pacer;
   readonly #writer: PodWriter;
 
@@ -146,7 +150,7 @@ export class PodReconciler {
     } else if (this.#canSee()) {
       const outdated = group.sample?.pod.uid !== pod.uid || checkedAt >= group.sample.readAt + BACKGROUND_GOOD_FOR;
       if (outdated) group.sample = { pod, background: await readBackground(client, pod), readAt: checkedAt };
-      if (outdated || !group.note) this.#diagnose(group);
+      if (outdated || !group.note) await this.#diagnoseInTurn(group);
     }
 
     let nextAt = group.sample && this.#canSee() ? group.sample.readAt + BACKGROUND_GOOD_FOR : Number.POSITIVE_INFINITY;
@@ -156,6 +160,15 @@ export class PodReconciler {
       this.#writer.review(member);
     }
     this.#queue.wakeAfter(shape, Number.isFinite(nextAt) ? nextAt - clock.now() : undefined);
+  }
+
+  #diagnoseInTurn(group: Group): Promise<boolean> {
+    const { store, clock } = this.#context;
+    return this.#turns.add(async () => {
+      await warmUp(store, clock);
+      await clock.breathe();
+      return this.#diagnose(group);
+    });
   }
 
   /** Returns whether the substance changed. */
@@ -180,8 +193,7 @@ export class PodReconciler {
     for (const [shape, group] of [...this.#groups]) {
       if (this.#pacer.stopped) return;
       if (!group.note) continue;
-      if (this.#diagnose(group)) this.#queue.add(shape);
-      await this.#context.clock.breathe();
+      if (await this.#diagnoseInTurn(group)) this.#queue.add(shape);
     }
   }
 }
