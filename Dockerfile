@@ -18,6 +18,8 @@ LABEL org.opencontainers.image.title="taintwarden" \
 COPY --from=build /build/taintwarden.mjs /app/taintwarden.mjs
 # The heap follows the container's memory limit: 160 MiB of 256. The rest is for Node itself and its buffers.
 ENV NODE_OPTIONS="--max-old-space-size-percentage=62.5 --max-semi-space-size=8"
+# Left to itself, glibc holds on to some 30 MiB of the buffers that a long list has passed through.
+ENV MALLOC_ARENA_MAX=1 MALLOC_MMAP_THRESHOLD_=131072
 # Distroless keeps Node off its PATH.
 ENV PATH="$PATH:/nodejs/bin"
 USER 65532:65532

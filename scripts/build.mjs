@@ -6,6 +6,23 @@ import { build } from 'esbuild';
 const root = fileURLToPath(new URL('..', import.meta.url));
 const { version } = JSON.parse(readFileSync(`${root}package.json`, 'utf8'));
 
+/** Stands in for modules that would cost 20 MiB just by being loaded. */
+const standIns = {
+  name: 'stand-ins',
+  setup({ onResolve, onLoad }) {
+    const standIn = (path, contents) => ({ path, namespace: 'stand-in', pluginData: contents });
+    // KubeConfig needs these two only for the library's generated clients, which we do not use.
+    onResolve({ filter: /^(node-fetch|\.\/gen\/index\.js)$/ }, ({ path, importer }) =>
+      /client-node.dist.config\.js$/.test(importer) ? standIn(path, 'module.exports = {};') : undefined,
+    );
+    // An import reads every export, and one of these loads Node's WebSocket client. A require() does not.
+    onResolve({ filter: /^node:http$/ }, ({ path, kind }) =>
+      kind === 'import-statement' ? standIn(path, `module.exports = require('${path}');`) : undefined,
+    );
+    onLoad({ filter: /./, namespace: 'stand-in' }, ({ pluginData }) => ({ contents: pluginData }));
+  },
+};
+
 await build({
   absWorkingDir: root,
   entryPoints: ['src/main.ts'],
@@ -26,5 +43,6 @@ await build({
       'const require = createBundleRequire(import.meta.url);',
     ].join('\n'),
   },
+  plugins: [standIns],
   logLevel: 'warning',
 });
