@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { HARD, HOUR, hardTaint, iso } from '../support/objects.ts';
 import { eventually, sleep } from '../support/wait.ts';
 import { appName, etcdKey, filler, PATIENT, workloadValues } from './cluster.ts';
-import { CONFIRM_FOR, cpuSeconds, PENDING_FOR, whileRunning } from './contenders.ts';
+import { CONFIRM_FOR, PENDING_FOR, whileRunning } from './contenders.ts';
 import { apartFrom, BLANKS, pod, ZONE } from './specimens.ts';
 import { writesOf } from './steady.ts';
 
@@ -80,16 +80,18 @@ function removalDelays(controller, names) {
 }
 
 /** One Pending pod for each node of the cluster. */
-export async function flood({ plane: { api }, etcd, nodes, namespaces, warden }, controller) {
+export async function flood({ plane, etcd, nodes, namespaces, warden }, controller, { pauseScheduler }) {
+  const { api, scheduler } = plane;
   const specimens = [];
   while (specimens.length * PODS_PER_WORKLOAD < nodes.length)
     specimens.push(await refusedPod(api, stuckPod(specimens.length, namespaces)));
+  if (pauseScheduler) scheduler.child.kill('SIGSTOP');
   const pods = specimens.length * PODS_PER_WORKLOAD;
   const orphans = nodes.filter(({ index }) => index % NODES_PER_ORPHAN === 0).map(({ node }) => node);
   const createdAt = Date.parse(iso(Date.now()));
   const dueAt = createdAt + PENDING_FOR;
   for (const copy of copiesOf(specimens, createdAt)) await etcd.write(copy);
-  const [writesBefore, cpuBefore] = [await writesOf(controller), cpuSeconds(controller)];
+  const writesBefore = await writesOf(controller);
 
   await orphanNodes(api, orphans, dueAt - CONFIRM_FOR);
   const removed = () => controller.logs({ msg: 'taint removed' }).length >= orphans.length;
@@ -109,7 +111,6 @@ export async function flood({ plane: { api }, etcd, nodes, namespaces, warden },
     diagnoses: diagnoses.map(({ durationMs }) => durationMs),
     removals: removalDelays(controller, orphans),
     writesPerSecond: ((await writesOf(controller)) - writesBefore) / seconds,
-    cpu: cpuSeconds(controller) - cpuBefore,
     series: (await controller.metrics()).split('\n').filter((line) => /^\w/.test(line)).length,
   };
 }

@@ -22,6 +22,7 @@ const options = new Command('npm run bench --')
   .addOption(new Option('--phases <names...>', 'what follows the first sync').choices(PHASES).default(PHASES))
   .option('--churn-seconds <seconds>', 'how long pods keep changing', between(1, 3600), 300)
   .option('--quiet-seconds <seconds>', 'how long each of the two quiet spells lasts', between(1, 3600), 60)
+  .option('--pause-scheduler', 'stop the scheduler during the flood, as if it had a machine of its own')
   .parse()
   .opts();
 
@@ -79,7 +80,7 @@ async function judgeSteadyDays({ cluster, scheduler, controller }) {
 }
 
 async function judgeFlood({ cluster, controller }) {
-  const result = await flood(cluster, controller);
+  const result = await flood(cluster, controller, options);
   note('Flood', `${result.pods} pods of ${result.workloads} workloads: ${result.causes.join(', ')}`);
   note('', `${figure(result.writesPerSecond, '')} writes a second, ${result.series} series`);
   judge('All diagnosed after', figure(result.diagnosedAfter, ' s', 1), 'within 10 s', result.diagnosedAfter <= 10);
