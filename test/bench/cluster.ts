@@ -117,7 +117,12 @@ function* entries({ nodes, pods, stencils }) {
 }
 
 export async function startCluster(size) {
-  const plane = await startControlPlane({ scheduler: false, etcdFlags: { 'quota-backend-bytes': 8 * 2 ** 30 } });
+  const plane = await startControlPlane({
+    scheduler: false,
+    etcdFlags: { 'quota-backend-bytes': 8 * 2 ** 30 },
+    // Its garbage would otherwise leave the scheduler too little of a 24 GiB machine.
+    apiServerEnv: { GOMEMLIMIT: '10GiB' },
+  });
   const warden = await install(plane);
   const etcd = connectEtcd(plane.etcdUrl);
   const namespaces = Array.from({ length: Math.ceil(size / NODES_PER_NAMESPACE) }, (_, at) => `team-${digits(at, 3)}`);

@@ -15,6 +15,7 @@ export async function startControlPlane({
   scheduler = true,
   controllers = [],
   apiServerFlags = {},
+  apiServerEnv = {},
   etcdFlags = {},
 } = {}) {
   const folder = scratchFolder();
@@ -24,7 +25,7 @@ export async function startControlPlane({
   };
   const started = [];
   const launch = (name, flags) => {
-    started.push(start(program(name, version), asFlags(flags)));
+    started.push(start(program(name, version), asFlags(flags), { env: name === 'kube-apiserver' ? apiServerEnv : {} }));
     return started.at(-1);
   };
 
