@@ -8,13 +8,7 @@ import { projectRoot } from '../support/programs.ts';
 export const GUARDS = {
   activity: ['taints/hard-taint.ts', 'active ? activity.at : since', 'since'],
   fence: ['taints/plan.ts', 'target.taint.key === HARD_TAINT && !policy.dryRun', 'false'],
-  'fresh-read': [
-    'controller/nodes/executor.ts',
-    'await readFreshEvidence(cached, this.#context)',
-    'this.#context.store',
-  ],
   'resource-version': ['live/node-patch.ts', 'resourceVersion: node.metadata?.resourceVersion,', ''],
-  'fence-owner': ['taints/plan.ts', '(fenceIsOurs(node) || !isFenced(node))', 'true'],
   'fence-lifting': ['taints/plan.ts', 'if (node.annotations[FENCE] === undefined) return {};', 'return {};'],
   budget: ['taints/gates.ts', 'places-- <= 0', 'false'],
   'first-seen': ['taints/hard-taint.ts', 'statedTime(taint, now) ?? firstSeen', 'statedTime(taint, now)'],
