@@ -7,7 +7,7 @@ import type { NodeBlocker } from '../../scheduling/blocker.ts';
 import { closureOf } from '../closures.ts';
 import { injectorOf } from '../injection.ts';
 import type { BlockerOf } from '../misses.ts';
-import { type Requirement, requirementsOf, unmetBy, valueOn } from '../requirements.ts';
+import { meets, type Requirement, requirementsOf, unmetBy, valueOn } from '../requirements.ts';
 import { isOtherRevision, isOutnumbered, rolloutOf } from '../rollout.ts';
 import { isCordon, roleOf } from '../taint-roles.ts';
 import type { Facts, Remedy } from './remedy.ts';
@@ -52,7 +52,8 @@ function mayTolerate({ pod }: Facts, node: Node, { key }: Taint): boolean {
   if (role === 'dedicated' && node.labels['kubernetes.io/os'] !== 'windows') return true;
   const asksForIt = ({ operator, values }: Requirement): boolean =>
     operator === 'In' && values.every((value) => ['windows', 'virtual-kubelet'].includes(value));
-  return ['dedicated', 'platform'].includes(role) && requirementsOf(pod.unscheduled.spec).some(asksForIt);
+  const met = requirementsOf(pod.unscheduled.spec).filter((requirement) => meets(node, requirement));
+  return ['dedicated', 'platform'].includes(role) && met.some(asksForIt);
 }
 
 function forTaintOrCordon(facts: Facts, node: Node, blocker: NodeBlocker): Options {

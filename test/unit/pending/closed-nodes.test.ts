@@ -90,6 +90,7 @@ describe('a toleration', () => {
     'remediator.kubernetes.azure.com/unschedulable',
   ])('of %s is not offered', (key) => {
     expect(patchOf({ taints: [taint(key, 'x')] })).toBeUndefined();
+    expect(patchOf({ taints: [taint(key, 'x')] }, { nodeSelector: windows })).toBeUndefined();
   });
 
   test.each(['os', 'team'])('of %s on Windows is offered only to a pod that asks for Windows', (key) => {
