@@ -35,7 +35,7 @@ const SCENARIOS = {
 };
 
 const COLLECTIONS = [
-  ...['deployments', 'replicasets', 'daemonsets'].map((plural) => `/apis/apps/v1/${plural}`),
+  ...['deployments', 'replicasets', 'daemonsets', 'statefulsets'].map((plural) => `/apis/apps/v1/${plural}`),
   '/apis/batch/v1/jobs',
   ...['pods', 'persistentvolumeclaims', 'persistentvolumes', 'nodes', 'limitranges'].map(
     (plural) => `/api/v1/${plural}`,
@@ -45,7 +45,7 @@ const COLLECTIONS = [
 suite('taintwarden explain on a real control plane', CONTROL_PLANE, () => {
   let plane;
   beforeAll(async () => {
-    plane = await startControlPlane({ controllers: ['deployment', 'replicaset'] });
+    plane = await startControlPlane({ controllers: ['deployment', 'replicaset', 'statefulset'] });
   });
   afterAll(() => plane?.stop());
   afterEach(async () => {
@@ -148,6 +148,54 @@ suite('taintwarden explain on a real control plane', CONTROL_PLANE, () => {
       const stuck = await stageScenario(name);
       for (const command of (await reportOf([stuck.metadata.name])).pods[0].fixes[0].commands) await paste(command);
       expect((await applyAndBind(plane.api, stuck, [])).spec.nodeName).toBeTruthy();
+    });
+
+    test('mend a StatefulSet only while it asks too much, and then only delete its pod', async () => {
+      const labels = { app: 'db' };
+      const template = { metadata: { labels }, spec: pod('db', { requests: { memory: '20Gi' } }).spec };
+      const spec = { serviceName: 'db', selector: { matchLabels: labels }, template };
+      await stage(plane.api, [node('small')]);
+      const set = await plane.api.create({
+        apiVersion: 'apps/v1',
+        kind: 'StatefulSet',
+        metadata: { name: 'db' },
+        spec,
+      });
+      await refused(pod('db-0'));
+      const [stale] = (await reportOf(['db-0'])).pods[0].fixes[0].commands;
+
+      const path = '/spec/template/spec/containers/0/resources/requests/memory';
+      await plane.api.patch(set, [{ op: 'replace', path, value: '1Gi' }]);
+      await eventually(async () => (await plane.api.get(set)).status.observedGeneration === 2);
+      await expect(paste(stale)).rejects.toThrow();
+      const { fixes } = (await reportOf(['db-0'])).pods[0];
+      expect(fixes.map(({ commands }) => commands)).toEqual([['kubectl delete pod db-0 -n default']]);
+      await paste(fixes[0].commands[0]);
+      await eventually(async () => (await pods()).some(({ spec }) => spec.nodeName === 'small'));
+    });
+
+    test('are offered for a rollout only while it has no more replicas than nodes', async () => {
+      const labels = { app: 'web' };
+      const terms = [{ topologyKey: 'kubernetes.io/hostname', labelSelector: { matchLabels: labels } }];
+      const affinity = { podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: terms } };
+      const template = { metadata: { labels }, spec: pod('web', { affinity }).spec };
+      const spec = { replicas: 2, selector: { matchLabels: labels }, template };
+      const firstFixes = async () => (await reportOf([])).pods.map(({ fixes }) => fixes[0].text);
+      await stage(plane.api, [node('n1'), node('n2')]);
+      const web = await plane.api.create({
+        apiVersion: 'apps/v1',
+        kind: 'Deployment',
+        metadata: { name: 'web' },
+        spec,
+      });
+      await eventually(async () => (await pods()).filter(({ spec }) => spec.nodeName).length === 2);
+      await plane.api.patch(web, [{ op: 'replace', path: '/spec/template/spec/containers/0/image', value: 'next' }]);
+      await eventually(async () => (await pods()).length === 3);
+      expect(await firstFixes()).toEqual([expect.stringContaining('maxSurge: 0')]);
+
+      await plane.api.patch(web, [{ op: 'replace', path: '/spec/replicas', value: 3 }]);
+      await eventually(async () => (await pods()).length === 4);
+      expect(await firstFixes()).toEqual(['Add a node.', 'Add a node.']);
     });
 
     test("mend a Deployment, whose pods are told once and whose request is a LimitRange's", async () => {
