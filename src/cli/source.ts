@@ -1,4 +1,5 @@
 import type { ClusterView } from '../cluster/view.ts';
+import { isAutoscalerTaint } from '../cluster/well-known.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { readCluster } from '../live/read-cluster.ts';
 import { requirePolicyFile } from '../policy/file.ts';
@@ -30,8 +31,9 @@ export interface Source {
 type SourceFlags = ReportFlags & { readonly namespace?: string };
 
 /** Past the end of a dump every node looks quiet, which can turn a live taint into an orphan. */
-function forecastNotes(now: number, { newest }: Dump): string[] {
-  if (!newest || now - newest.at < MINUTE) return [];
+function forecastNotes(now: number, { newest, store }: Dump): string[] {
+  const tainted = [...store.list('Node')].some(({ taints }) => taints.some(({ key }) => isAutoscalerTaint(key)));
+  if (!tainted || !newest || now - newest.at < MINUTE) return [];
   return [
     `The dump ends ${formatDuration(now - newest.at)} before --now, so this assumes that nothing has happened since. Check the cluster before you remove a taint.`,
   ];
