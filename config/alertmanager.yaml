@@ -2,7 +2,7 @@
 route:
   receiver: tickets
   routes:
-    - matchers: ['alertname = TaintwardenWorkloadStuck']
+    - matchers: ["alertname = TaintwardenWorkloadStuck"]
       receiver: tickets
       # One notification for each namespace and cause, however many workloads share it.
       group_by: [alertname, pod_namespace, cause]
@@ -11,19 +11,19 @@ route:
       # One notification for a crash that orphans thirty nodes.
       group_by: [alertname]
       routes:
-        - matchers: ['severity = critical']
+        - matchers: ["severity = critical"]
           receiver: pager
 
 inhibit_rules:
   # The page says all that the warning would.
-  - source_matchers: ['alertname = TaintwardenOrphanedTaintBlocksPods']
-    target_matchers: ['alertname = TaintwardenOrphanedTaint']
+  - source_matchers: ["alertname = TaintwardenOrphanedTaintBlocksPods"]
+    target_matchers: ["alertname = TaintwardenOrphanedTaint"]
     equal: [node]
-  - source_matchers: ['alertname = TaintwardenOrphanedTaintBlocksPods']
-    target_matchers: ['alertname = TaintwardenWorkloadStuck', 'cause = OrphanedTaint']
+  - source_matchers: ["alertname = TaintwardenOrphanedTaintBlocksPods"]
+    target_matchers: ["alertname = TaintwardenWorkloadStuck", "cause = OrphanedTaint"]
   # A soft taint beside a hard one shares its fate.
-  - source_matchers: ['alertname =~ "Taintwarden.+"', 'key = ToBeDeletedByClusterAutoscaler']
-    target_matchers: ['alertname =~ "Taintwarden.+"', 'key = DeletionCandidateOfClusterAutoscaler']
+  - source_matchers: ['alertname =~ "Taintwarden.+"', "key = ToBeDeletedByClusterAutoscaler"]
+    target_matchers: ['alertname =~ "Taintwarden.+"', "key = DeletionCandidateOfClusterAutoscaler"]
     equal: [alertname, node]
 
 receivers:

@@ -43,6 +43,6 @@ test('imports point downward', () => {
 
 test('decisions read no clock, file or network', () => {
   const pure = files.filter(({ file }) => ['cluster', 'scheduling', 'taints', 'pending'].includes(layerOf(file)));
-  const impure = /Date\.now\(|new Date\(\)|Math\.random\(|\bprocess\.\w|from 'node:(?!crypto|util)/;
+  const impure = /Date\.now\(|new Date\(\)|Math\.random\(|\bprocess\.\w|from 'node:(?!crypto|util|zlib)/;
   expect(pure.filter(({ text }) => impure.test(text)).map(({ file }) => file)).toEqual([]);
 });
