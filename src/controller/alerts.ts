@@ -13,6 +13,7 @@ import { describeNextStep, nextStepFor } from '../taints/next-step.ts';
 import { describeBlockedPods, describeHold, describeLeftoverCordon, summaryOf } from '../taints/wording.ts';
 import { type Alert, type AlertmanagerOptions, AlertmanagerPusher } from '../telemetry/alertmanager.ts';
 import { formatDuration, HOUR, MINUTE } from '../text/time.ts';
+import { listed } from '../text/words.ts';
 import { type Findings, MOST_WORKLOADS, type StuckWorkload, type TaintFinding } from './findings.ts';
 import type { Observables } from './metrics.ts';
 
@@ -30,6 +31,7 @@ const SEVERITIES = {
   TaintwardenVerdictUnknown: 'warning',
   TaintwardenWorkloadStuck: 'warning',
   TaintwardenLeftoverCordon: 'warning',
+  TaintwardenDeletionAfterRemoval: 'warning',
   TaintwardenBrakeEngaged: 'critical',
   TaintwardenAutoscalerSilent: 'warning',
   TaintwardenPolicyRejected: 'warning',
@@ -100,6 +102,19 @@ function brakeAlerts(findings: Findings, taints: readonly TaintFinding[], policy
   return [alert('TaintwardenBrakeEngaged', {}, { summary, description })];
 }
 
+function deletionAlerts(nodes: readonly string[]): Alert[] {
+  if (nodes.length === 0) return [];
+  const summary = 'A node was deleted within an hour of taintwarden removing its taint.';
+  const description = `The taint on ${listed(nodes, 10)} may have been live, and pods that landed there may have died with the machine.`;
+  return [
+    alert(
+      'TaintwardenDeletionAfterRemoval',
+      {},
+      { summary, description, fix: 'Set dryRun: true in the policy until you know why.' },
+    ),
+  ];
+}
+
 function silenceAlerts({ view, policies }: Observables, now: number): Alert[] {
   const silence = now - (autoscalerStatus(view, policies.policy)?.seenAt ?? now);
   if (silence < SILENT_AUTOSCALER) return [];
@@ -132,6 +147,7 @@ export function alertSource(observables: Observables): () => Alert[] {
       ...findings.leftoverCordons().map(cordonAlert),
       ...workloads.slice(0, MOST_WORKLOADS).map(workloadAlert),
       ...brakeAlerts(findings, taints, policy, now),
+      ...deletionAlerts(findings.suspectDeletions()),
       ...silenceAlerts(observables, now),
       ...policyAlerts(observables),
     ];

@@ -27,6 +27,8 @@ export interface Findings {
   /** Only on nodes whose hard taint would be alerted on. */
   leftoverCordons(): readonly Node[];
   brakeEngaged(): boolean;
+  /** The nodes that were deleted soon after a removal, in the last hour. */
+  suspectDeletions(): readonly string[];
   /** The longest stuck first. */
   stuckWorkloads(): readonly StuckWorkload[];
 }

@@ -69,6 +69,10 @@ export class Leader implements Findings {
     return this.#nodes.board.standings().brakeEngaged;
   }
 
+  suspectDeletions(): string[] {
+    return this.#nodes.suspectDeletions.recent();
+  }
+
   stuckWorkloads(): readonly StuckWorkload[] {
     return this.#pods.stuckWorkloads();
   }

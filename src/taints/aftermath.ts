@@ -3,7 +3,7 @@ import { HARD_TAINT } from '../cluster/well-known.ts';
 import { HOUR } from '../text/time.ts';
 import { type Removal, removedAnnotation } from './annotations.ts';
 
-const SUSPECT_FOR = HOUR;
+export const SUSPECT_FOR = HOUR;
 
 /**
  * The removal that would be in doubt if this node were deleted now. With a new hard taint there is none:

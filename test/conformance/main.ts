@@ -1,12 +1,8 @@
 // npm run conformance -- [--pods N] [--seed N] [--kubernetes VERSION]
 import { Command, InvalidArgumentError } from 'commander';
+import { wholeNumber } from '../support/flags.ts';
 import { howToGet, installControlPlane, KUBERNETES_VERSION } from '../support/programs.ts';
 import { runConformance } from './run.ts';
-
-function wholeNumber(text) {
-  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError('It must be a whole number above 0.');
-  return Number(text);
-}
 
 function release(text) {
   if (!/^1\.\d+\.\d+$/.test(text)) throw new InvalidArgumentError('It must be a release such as 1.29.4.');

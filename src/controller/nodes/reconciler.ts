@@ -18,6 +18,7 @@ import { NodeExecutor } from './executor.ts';
 import { type Ledger, nodeTouchedBy } from './ledger.ts';
 import { MachineReader } from './machine-reader.ts';
 import { NodeReporter } from './reporter.ts';
+import { SuspectDeletions } from './suspect-deletions.ts';
 
 // Most of a worker's time goes on waiting for the one writer. With many, an urgent removal soon gets its place in line.
 const WORKERS = 32;
@@ -26,14 +27,13 @@ const WORKERS = 32;
 export class NodeReconciler {
   readonly board: Board;
   readonly blocked: BlockedPods;
+  readonly suspectDeletions: SuspectDeletions;
   readonly #context: LeaderContext;
   readonly #queue: WorkQueue;
   readonly #confirmations: Confirmations;
   readonly #machines: MachineReader;
   readonly #reporter: NodeReporter;
   readonly #executor: NodeExecutor;
-  /** By UID, so that a Machine's deletion and then its Node's count once. */
-  readonly #mourned = new Set<string>();
   #statusOutline: boolean | undefined;
 
   /** `onJudged` is told whenever a verdict may have changed, which time alone can do. */
@@ -56,6 +56,7 @@ export class NodeReconciler {
     });
     this.blocked = new BlockedPods(context, this.board);
     this.#reporter = new NodeReporter(context, counters, this.blocked);
+    this.suspectDeletions = new SuspectDeletions(context, counters);
     const parts = {
       board: this.board,
       ledger,
@@ -114,8 +115,7 @@ export class NodeReconciler {
 
   #observeNode(before: Node | undefined, after: Node | undefined): void {
     for (const node of [before, after]) if (node && this.#isOfInterest(node)) this.#wake(node.name);
-    if (before && (!after || after.deleting)) this.#noteDeletion(before);
-    if (before && !after) this.#mourned.delete(before.uid);
+    if (before && (!after || after.deleting)) this.suspectDeletions.note(before);
     // The brake is a share of all nodes.
     if (!before || !after) this.board.reconsider();
   }
@@ -132,13 +132,6 @@ export class NodeReconciler {
     }
   }
 
-  #noteDeletion(node: Node): void {
-    const removal = removalInQuestion(node, this.#context.clock.now());
-    if (!removal || this.#mourned.has(node.uid)) return;
-    this.#mourned.add(node.uid);
-    this.#reporter.deletedAfter(node, removal);
-  }
-
   async #followMachine(node: Node): Promise<void> {
     const { store, clock } = this.#context;
     const hard = this.board.judgementsOf(node.name).find(({ taint }) => taint.key === HARD_TAINT);
@@ -151,7 +144,7 @@ export class NodeReconciler {
     const machine = store.get('Machine', reference.name, reference.namespace);
     const current = store.get('Node', node.name);
     if (current && (machine?.state === 'missing' || (machine?.state === 'found' && machine.deleting)))
-      this.#noteDeletion(current);
+      this.suspectDeletions.note(current);
   }
 
   /** The brake needs every node's verdict, and the order of removals needs to know who blocks pods. */

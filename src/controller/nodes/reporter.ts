@@ -8,7 +8,7 @@ import type { Judgement } from '../../taints/judgement.ts';
 import { describeNextStep, type NextStep, nextStepFor } from '../../taints/next-step.ts';
 import type { NodeChange, Plan, Situation } from '../../taints/plan.ts';
 import { describeBlockedPods, describeLeftoverCordon, summaryOf } from '../../taints/wording.ts';
-import { formatDuration, formatTime } from '../../text/time.ts';
+import { formatTime } from '../../text/time.ts';
 import { listed } from '../../text/words.ts';
 import type { LeaderContext } from '../context.ts';
 import type { BlockedPods } from './blocked-pods.ts';
@@ -88,15 +88,6 @@ export class NodeReporter {
 
   failed({ taint }: Judgement): void {
     this.#counters.removal(taint.key, 'error');
-  }
-
-  deletedAfter(node: Node, { key, at, reason }: Removal): void {
-    const summary = `The node was deleted ${formatDuration(this.#context.clock.now() - at)} after we removed its taint, so that taint may have been live. Check the pods that ran there.`;
-    this.#counters.deletionAfterRemoval();
-    this.#context.logger.error(
-      { node: node.name, key, reason, removedAt: formatTime(at), summary },
-      'node deleted after a removal',
-    );
   }
 
   #tell(judgement: Judgement, step: NextStep, before: Told | undefined, now: number): Told {

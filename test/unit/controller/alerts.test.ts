@@ -7,7 +7,7 @@ import { viewOf } from '../../support/views.ts';
 
 const START = Date.parse('2026-03-01T12:00:00Z');
 
-function leaderOver(objects, { policy: given = {}, holds = [], blockedPods = [], workloads = [] } = {}) {
+function leaderOver(objects, { policy: given = {}, holds = [], blockedPods = [], workloads = [], deleted = [] } = {}) {
   const [view, policy] = [viewOf(objects), policySchema.parse(given)];
   let waited = 0;
   const findings = {
@@ -17,6 +17,7 @@ function leaderOver(objects, { policy: given = {}, holds = [], blockedPods = [],
         .map((judgement) => ({ judgement, holds, blockedPods })),
     leftoverCordons: () => [],
     brakeEngaged: () => false,
+    suspectDeletions: () => deleted,
     stuckWorkloads: () => workloads,
   };
   const clock = { now: () => START + waited, elapsed: () => waited };
@@ -65,6 +66,15 @@ describe('pushed alerts', () => {
     expect(leader.namesAt(3 * HOUR - 1)).toEqual([]);
     expect(leader.namesAt(3 * HOUR)).toEqual([name]);
     expect(leader.alerts()[0].annotations).not.toHaveProperty('fix');
+  });
+
+  test('name the nodes that were deleted after a removal', () => {
+    expect(leaderOver([], { deleted: ['n1', 'n2'] }).alerts()).toMatchObject([
+      {
+        labels: { alertname: 'TaintwardenDeletionAfterRemoval' },
+        annotations: { description: expect.stringContaining('n1 and n2') },
+      },
+    ]);
   });
 
   test('need the alert action', () => {
