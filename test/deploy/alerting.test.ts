@@ -1,7 +1,7 @@
 // From a planted orphan to a person's webhook, by both routes, with two replicas and removal turned off.
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { startControlPlane } from '../support/control-plane.ts';
-import { HARD, HOUR, hardTaint, iso, node } from '../support/objects.ts';
+import { autoscalerStatus, HARD, HOUR, hardTaint, node } from '../support/objects.ts';
 import { run } from '../support/processes.ts';
 import { CONTROL_PLANE, program } from '../support/programs.ts';
 import { suite } from '../support/suite.ts';
@@ -28,14 +28,6 @@ function impatientRules() {
   }
   return { groups };
 }
-
-const autoscalerStatus = (time) => ({
-  kind: 'ConfigMap',
-  metadata: { name: 'cluster-autoscaler-status', namespace: 'kube-system' },
-  data: {
-    status: `time: ${iso(time)}\nclusterWide:\n  scaleDown:\n    status: NoCandidates\n    lastProbeTime: "${iso(time)}"\n`,
-  },
-});
 
 suite('alerting', [...CONTROL_PLANE, 'prometheus', 'promtool', 'prometheus-alertmanager'], () => {
   const started = [];
@@ -81,7 +73,7 @@ suite('alerting', [...CONTROL_PLANE, 'prometheus', 'promtool', 'prometheus-alert
     const taints = [hardTaint(Date.now() - 4 * HOUR)];
     await api.create(node('not-ready', { taints, ready: false }));
     await api.delete(await api.create(node('deleting', { taints, metadata: { finalizers: ['example.com/stuck'] } })));
-    await api.create(autoscalerStatus(Date.now() - HOUR));
+    await api.create(autoscalerStatus('NoCandidates', Date.now() - HOUR));
   });
 
   afterAll(() => Promise.all(started.map((server) => server.stop())));
@@ -112,7 +104,7 @@ suite('alerting', [...CONTROL_PLANE, 'prometheus', 'promtool', 'prometheus-alert
   test.each([
     ['TaintwardenOrphanedTaint', 'held', 'someone set taintwarden.io/hold'],
     ['TaintwardenDeletionStuck', 'deleting', 'The Node is being deleted'],
-    ['TaintwardenVerdictUnknown', 'not-ready', 'it is not Ready'],
+    ['TaintwardenVerdictUnknown', 'not-ready', 'the node is not Ready'],
     ['TaintwardenLeftoverCordon', 'cordoned', 'it will never uncordon it'],
     ['TaintwardenAutoscalerSilent', undefined, 'is 1h'],
   ])('%s has the same labels, summary and runbook by both routes', async (alertname, name, explanation) => {
