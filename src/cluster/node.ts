@@ -55,7 +55,7 @@ export function isRelevantNodeAnnotation(key: string): boolean {
   return RELEVANT_ANNOTATIONS.has(key) || key.startsWith(OUR_PREFIX) || key.startsWith(DELAY_DELETION_PREFIX);
 }
 
-export function managesCordon({ fieldsV1 }: V1ManagedFieldsEntry): boolean {
+function managesCordon({ fieldsV1 }: V1ManagedFieldsEntry): boolean {
   return (fieldsV1 as { 'f:spec'?: { 'f:unschedulable'?: object } })?.['f:spec']?.['f:unschedulable'] !== undefined;
 }
 

@@ -51,15 +51,3 @@ export function schedulingSpec(spec: V1PodSpec): V1PodSpec {
     hostNetwork: spec.hostNetwork,
   });
 }
-
-/** What an API server would fill in, for a manifest that never met one: requests from limits, and a host's ports. */
-export function withDefaults(spec: V1PodSpec): V1PodSpec {
-  const complete = ({ resources, ports, ...rest }: V1Container): V1Container => ({
-    ...rest,
-    resources: resources?.limits
-      ? { ...resources, requests: { ...resources.limits, ...resources.requests } }
-      : resources,
-    ports: spec.hostNetwork ? ports?.map((port) => ({ ...port, hostPort: port.containerPort })) : ports,
-  });
-  return { ...spec, containers: spec.containers.map(complete), initContainers: spec.initContainers?.map(complete) };
-}

@@ -1,7 +1,7 @@
 import type { V1Pod, V1PodAffinityTerm, V1PodCondition, V1PodSpec, V1Volume } from '@kubernetes/client-node';
 import { parseTime } from '../text/time.ts';
 import { type Identity, identityOf, type Owner, ownerOf } from './identity.ts';
-import { schedulingSpec, schedulingVolumes, withDefaults } from './pod-spec.ts';
+import { schedulingSpec, schedulingVolumes } from './pod-spec.ts';
 import type { Amounts } from './quantity.ts';
 import { isSidecar, podRequests } from './requests.ts';
 import type { Labels } from './selectors.ts';
@@ -113,9 +113,8 @@ function waitingOf({ status = {} }: V1Pod): readonly WaitingContainer[] | undefi
 }
 
 export function projectPod(pod: V1Pod): Pod {
-  const { metadata = {}, spec: written = { containers: [] }, status = {} } = pod;
+  const { metadata = {}, spec = { containers: [] }, status = {} } = pod;
   const { name, namespace, uid } = identityOf(pod);
-  const spec = uid === '' ? withDefaults(written) : written;
   const scheduled = status.conditions?.find(({ type }) => type === 'PodScheduled');
   const disruption = status.conditions?.find(({ type, status }) => type === 'DisruptionTarget' && status === 'True');
   const owner = ownerOf(pod);

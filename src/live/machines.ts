@@ -5,7 +5,7 @@ import { apiPath, type KubeClient } from '../kube/client.ts';
 import { messageOf } from '../text/input-error.ts';
 
 /** Asks discovery, because an API that is not served answers 403, not 404, to a caller without the right. */
-export async function machineApiBase(client: KubeClient, group: string): Promise<string | undefined> {
+async function machineApiBase(client: KubeClient, group: string): Promise<string | undefined> {
   const { groups } = await client.get<V1APIGroupList>('/apis');
   const version = groups.find(({ name }) => name === group)?.preferredVersion?.version;
   return version && apiPath('/apis', group, version);

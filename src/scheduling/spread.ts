@@ -31,7 +31,7 @@ function isRequired({ whenUnsatisfiable }: V1TopologySpreadConstraint): boolean 
 }
 
 /** Which nodes a constraint counts. One that lacks the key of a sibling constraint is left out too. */
-export function countedNodes(
+function countedNodes(
   { spec }: Pick<Subject, 'spec'>,
   constraint: V1TopologySpreadConstraint,
 ): (node: Node) => boolean {

@@ -11,7 +11,7 @@ export const CHART = inProject('manifests/chart');
 export const ruleFile = () => parse(readProject('config/prometheus-rules.yaml'));
 export const shippedRules = () => ruleFile().groups.flatMap(({ rules }) => rules);
 
-export const objectsIn = (text) =>
+const objectsIn = (text) =>
   parseAllDocuments(text)
     .map((document) => document.toJS())
     .filter(Boolean);

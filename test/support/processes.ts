@@ -45,7 +45,7 @@ export async function freePort() {
 }
 
 /** The environment without anything that could lead a program to the user's own cluster. */
-export function isolatedEnvironment(extra = {}) {
+function isolatedEnvironment(extra = {}) {
   const inherited = Object.entries(process.env).filter(([name]) => !/^(KUBE|HELM_|FORCE_COLOR)/.test(name));
   return { ...Object.fromEntries(inherited), KUBECONFIG: join(tmpdir(), 'taintwarden-no-kubeconfig'), ...extra };
 }

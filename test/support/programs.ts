@@ -11,7 +11,7 @@ export const CONTROL_PLANE = ['etcd', 'kube-apiserver', 'kube-scheduler', 'kube-
 
 const cache = join(projectRoot, '.cache', 'programs');
 
-export function kubernetesToolset(version = KUBERNETES_VERSION) {
+function kubernetesToolset(version = KUBERNETES_VERSION) {
   return {
     folder: join(cache, `kubernetes-${version}`),
     programs: CONTROL_PLANE,

@@ -8,8 +8,8 @@ import { deleteAll, stage } from './scenarios.ts';
 
 export const FENCE = 'taintwarden.io/fence';
 export const NO_SCALE_DOWN = 'cluster-autoscaler.kubernetes.io/scale-down-disabled';
-export const POLICY_PATH = '/api/v1/namespaces/taintwarden/configmaps/taintwarden-policy';
-export const POLICY_FLAGS = ['--policy-configmap', 'taintwarden/taintwarden-policy'];
+const POLICY_PATH = '/api/v1/namespaces/taintwarden/configmaps/taintwarden-policy';
+const POLICY_FLAGS = ['--policy-configmap', 'taintwarden/taintwarden-policy'];
 
 /** A policy with the same timers for both of the autoscaler's taints. */
 export function policyWith(rule = {}, rest = {}) {

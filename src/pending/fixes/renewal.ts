@@ -1,7 +1,7 @@
 // A pod that is stuck for something that its workload's template no longer says.
 import { isDeepStrictEqual } from 'node:util';
 import type { V1Container, V1PodSpec } from '@kubernetes/client-node';
-import { withDefaults } from '../../cluster/pod-spec.ts';
+import { withDefaults } from '../../cluster/pod-defaults.ts';
 import { prepareFit } from '../../scheduling/fit.ts';
 import { isStaying } from '../closures.ts';
 import { mayBeOutdated } from '../lineage.ts';

@@ -1,5 +1,6 @@
 import { expect, it } from 'vitest';
 import { projectPod } from '../../../src/cluster/pod.ts';
+import { withDefaults } from '../../../src/cluster/pod-defaults.ts';
 import { pod, runningPod } from '../../support/objects.ts';
 
 it('a record keeps nothing that can hold a password', () => {
@@ -26,7 +27,7 @@ it('the pods of a workload share their labels and footprint', () => {
 it('a manifest gets the requests and host ports that an API server would give it', () => {
   const resources = { limits: { cpu: '2', memory: '1Gi' }, requests: { cpu: '1' } };
   const containers = [{ name: 'main', resources, ports: [{ containerPort: 53 }] }];
-  expect(projectPod(pod('p', { hostNetwork: true, containers })).footprint).toMatchObject({
+  expect(projectPod(pod('p', withDefaults({ hostNetwork: true, containers }))).footprint).toMatchObject({
     requests: { cpu: 1000, memory: 2 ** 30 },
     hostPorts: [{ port: 53 }],
   });
