@@ -2,7 +2,7 @@ import type { ApiObject } from '../cluster/identity.ts';
 import type { ClusterStore } from '../cluster/store.ts';
 import { Informer, type InformerOptions } from '../kube/informer.ts';
 import type { Collection } from '../kube/list.ts';
-import { objectsNamed, RESOURCES, relevantObjects, type ServedKind, WATCHED_KINDS } from '../live/resources.ts';
+import { objectsNamed, RESOURCES, type ServedKind, WATCHED_KINDS, watchedObjects } from '../live/resources.ts';
 
 /** A verdict rests on these, so an outage of one starts every confirmation again. */
 const EVIDENCE: readonly ServedKind[] = ['Node', 'Pod', 'Event'];
@@ -25,7 +25,7 @@ export class Watches {
   }
 
   start(): void {
-    for (const kind of WATCHED_KINDS) this.#watch(kind, relevantObjects(kind), this.#signal);
+    for (const kind of WATCHED_KINDS) this.#watch(kind, watchedObjects(kind), this.#signal);
   }
 
   /** The policy names the autoscaler's status ConfigMap, so this watch follows the policy. */

@@ -40,6 +40,8 @@ export interface ClientOptions {
 }
 
 const DEFAULT_TIMEOUT = 15_000;
+/** A removal reads from many namespaces at once, and a TLS handshake costs more than such a read. */
+const MOST_IDLE = 64;
 
 /** Joins path segments, so that no name from a cluster can change the path's meaning. */
 export function apiPath(base: string, ...segments: readonly string[]): string {
@@ -82,7 +84,7 @@ export class KubeClient {
     this.#connection = connection;
     this.#options = options;
     this.#transport = connection.server.protocol === 'http:' ? http : https;
-    this.#agent = new this.#transport.Agent({ keepAlive: true, keepAliveMsecs: 15_000, maxFreeSockets: 8 });
+    this.#agent = new this.#transport.Agent({ keepAlive: true, keepAliveMsecs: 15_000, maxFreeSockets: MOST_IDLE });
   }
 
   async get<T>(path: string, options: CallOptions = {}): Promise<T> {
