@@ -9,9 +9,9 @@ import { nodeAffinityFilter, nodeNameFilter } from './node-affinity.ts';
 import { antiAffinityFilter, existingAntiAffinityFilter, podAffinityFilter } from './pod-affinity.ts';
 import { resourceFilter } from './resources.ts';
 import { measureSpreads, type Spread, spreadFilter } from './spread.ts';
-import { type Subject, subjectOf } from './subject.ts';
+import { type Site, type Subject, sitesOf, subjectOf } from './subject.ts';
 import { cordonFilter, taintFilter } from './tolerations.ts';
-import { usageOf } from './usage.ts';
+import { type Usage, usageOf } from './usage.ts';
 import { volumeBindingFilter } from './volume-binding.ts';
 import { volumeConflictFilter } from './volume-conflicts.ts';
 import { volumeLimitFilter } from './volume-limits.ts';
@@ -27,7 +27,9 @@ export interface PreparedFit {
   /** Every spread constraint, met or not, in the order of the spec. */
   spreads(): readonly Spread[];
   /** In the order of the scheduler's filters. */
-  blockersOn(node: Node): readonly NodeBlocker[];
+  blockersOn(node: Node, usage?: Usage): readonly NodeBlocker[];
+  /** Every node. To look them up is a large part of a fit, so the next fit on this view can be handed them. */
+  readonly sites: readonly Site[];
 }
 
 export interface NodeFit {
@@ -51,8 +53,12 @@ function noteUnmodelled({ spec, mayLack, unchecked }: Subject): void {
 }
 
 /** Of the pod, only its identity, its labels and `unscheduled.spec` are read, so a changed spec needs no new footprint. */
-export function prepareFit(pod: UnscheduledPod, view: ClusterView): PreparedFit {
-  const subject = subjectOf(pod, view);
+export function prepareFit(
+  pod: UnscheduledPod,
+  view: ClusterView,
+  sites: readonly Site[] = sitesOf(view),
+): PreparedFit {
+  const subject = subjectOf(pod, view, sites);
   noteUnmodelled(subject);
   const claims = claimsOf(subject);
   const gates = (subject.spec.schedulingGates ?? []).map(({ name }) => name);
@@ -86,8 +92,8 @@ export function prepareFit(pod: UnscheduledPod, view: ClusterView): PreparedFit 
       spreads ??= [...required, ...measureSpreads(subject, false)].sort((a, b) => a.index - b.index);
       return spreads;
     },
-    blockersOn(node) {
-      const usage = usageOf(view.podsOn(node.name));
+    sites,
+    blockersOn(node, usage = usageOf(view.podsOn(node.name))) {
       const found: NodeBlocker[] = [];
       for (const filter of filters) for (const blocker of filter(node, usage)) found.push(blocker);
       return found;
@@ -97,9 +103,9 @@ export function prepareFit(pod: UnscheduledPod, view: ClusterView): PreparedFit 
 
 export function fit(pod: UnscheduledPod, view: ClusterView): Fit {
   const prepared = prepareFit(pod, view);
-  const nodes = [...view.list('Node')]
-    .sort((a, b) => (a.name < b.name ? -1 : 1))
-    .map((node) => ({ node, blockers: prepared.blockersOn(node) }));
+  const nodes = prepared.sites
+    .toSorted((a, b) => (a.node.name < b.node.name ? -1 : 1))
+    .map(({ node, usage }) => ({ node, blockers: prepared.blockersOn(node, usage) }));
   const open = prepared.blockers.length > 0 ? [] : nodes.filter(({ blockers }) => blockers.length === 0);
   return { ...prepared, nodes, fits: open.map(({ node }) => node.name) };
 }

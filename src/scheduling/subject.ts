@@ -11,13 +11,26 @@ export type Filter = (node: Node, usage: Usage) => readonly NodeBlocker[];
 
 export const NONE: readonly never[] = [];
 
+/** A node, with what its bound pods hold. */
+export interface Site {
+  readonly node: Node;
+  readonly usage: Usage;
+}
+
+export function siteOf(node: Node, view: ClusterView): Site {
+  return { node, usage: usageOf(view.podsOn(node.name)) };
+}
+
+export function sitesOf(view: ClusterView): Site[] {
+  return Array.from(view.list('Node'), (node) => siteOf(node, view));
+}
+
 /** The pod that is being fitted, and what its filters share. */
 export interface Subject {
   readonly pod: UnscheduledPod;
   readonly spec: V1PodSpec;
   readonly view: ClusterView;
-  /** Every node, with what its bound pods hold. */
-  readonly sites: readonly { readonly node: Node; readonly usage: Usage }[];
+  readonly sites: readonly Site[];
   /** The pods for which preemption keeps a place on a node, and which this pod does not outrank. */
   nominatedOn(node: Node): readonly Pod[];
   /** Whether the view may lack some objects of a kind. If so, the kind is listed as unchecked. */
@@ -37,14 +50,14 @@ function nominationsAgainst(pod: UnscheduledPod, view: ClusterView): Map<string,
   return byNode;
 }
 
-export function subjectOf(pod: UnscheduledPod, view: ClusterView): Subject {
+export function subjectOf(pod: UnscheduledPod, view: ClusterView, sites: readonly Site[]): Subject {
   const nominations = nominationsAgainst(pod, view);
   const unchecked: Unchecked[] = [];
   return {
     pod,
     spec: pod.unscheduled.spec,
     view,
-    sites: Array.from(view.list('Node'), (node) => ({ node, usage: usageOf(view.podsOn(node.name)) })),
+    sites,
     unchecked,
     nominatedOn: nominations.size === 0 ? () => NONE : ({ name }) => nominations.get(name) ?? NONE,
     mayLack(kind, namespace) {

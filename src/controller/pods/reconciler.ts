@@ -164,11 +164,13 @@ export class PodReconciler {
 
   #diagnoseInTurn(group: Group): Promise<boolean> {
     const { store, clock } = this.#context;
-    return this.#turns.add(async () => {
+    const turn = async (): Promise<boolean> => {
       await warmUp(store, clock);
       await clock.breathe();
       return this.#diagnose(group);
-    });
+    };
+    // A first diagnosis goes ahead of a repeat.
+    return this.#turns.add(turn, { priority: group.note ? 0 : 1 });
   }
 
   /** Returns whether the substance changed. */

@@ -27,6 +27,8 @@ export class PodWriter {
   readonly #throttle = new PQueue({ interval: SECOND, intervalCap: PODS_PER_SECOND });
   /** By UID: the substance of the last Event. */
   readonly #announced = new Map<string, string>();
+  /** What was written over a record, for as long as the watch still shows that record. */
+  readonly #written = new WeakMap<Pod, string | null>();
   #warnedOfRights = false;
 
   constructor(context: LeaderContext, noteFor: NoteFor) {
@@ -83,7 +85,7 @@ export class PodWriter {
       });
     }
     const annotation = this.#annotationChange(pod);
-    if (annotation !== undefined) await this.#annotate(pod, annotation);
+    if (annotation !== undefined && annotation !== this.#written.get(pod)) await this.#annotate(pod, annotation);
   }
 
   #announce({ name, namespace, uid }: Pod, { summary, fix }: PodNote): Promise<void> {
@@ -96,13 +98,15 @@ export class PodWriter {
     });
   }
 
-  async #annotate({ name, namespace, uid }: Pod, annotation: string | null): Promise<void> {
+  async #annotate(pod: Pod, annotation: string | null): Promise<void> {
+    const { name, namespace, uid } = pod;
     const { client, tenure, logger } = this.#context;
     // With the UID in it, the patch is refused by a new pod of the same name.
     const patch = { metadata: { uid, annotations: { [DIAGNOSIS]: annotation } } };
     tenure.assertHeld();
     try {
       await client.mergePatch(objectPath('Pod', name, namespace), patch, { signal: tenure.signal });
+      this.#written.set(pod, annotation);
     } catch (error) {
       if (!hasStatus(error, 403, 404, 409, 422)) throw error;
       if (error.status !== 403 || this.#warnedOfRights) return;

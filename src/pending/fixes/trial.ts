@@ -4,6 +4,7 @@ import type { Pod } from '../../cluster/pod.ts';
 import { CORDON_TAINT } from '../../cluster/well-known.ts';
 import type { NodeBlocker } from '../../scheduling/blocker.ts';
 import { prepareFit } from '../../scheduling/fit.ts';
+import { siteOf } from '../../scheduling/subject.ts';
 import { freed, viewWith } from '../what-if.ts';
 import { type Facts, isSpecEdit, type Remedy } from './remedy.ts';
 import { applyEdits } from './spec-patch.ts';
@@ -58,7 +59,7 @@ function isLocal({ pod, fit }: Facts, node: Node, remedies: readonly Remedy[]): 
 }
 
 export function wouldFit(facts: Facts, node: Node, remedies: readonly Remedy[]): boolean {
-  const { pod, context } = facts;
+  const { pod, context, fit } = facts;
   const edit = applyEdits(pod.unscheduled.spec, remedies.filter(isSpecEdit));
   if (!edit) return false;
   // The rules between pods cost a look at every pod in the cluster, so they are not run again for nothing.
@@ -67,6 +68,8 @@ export function wouldFit(facts: Facts, node: Node, remedies: readonly Remedy[]):
   const spec = local ? { ...edit.spec, affinity, topologySpreadConstraints: undefined } : edit.spec;
   const after = remedies.reduce(edited, node);
   const view = viewWith(context.view, after, remedies.flatMap(leavers), local ? [] : undefined);
-  const prepared = prepareFit({ ...pod, unscheduled: { ...pod.unscheduled, spec } }, view);
+  const others = local ? [] : fit.sites.filter((site) => site.node.name !== after.name);
+  const sites = others.concat(siteOf(after, view));
+  const prepared = prepareFit({ ...pod, unscheduled: { ...pod.unscheduled, spec } }, view, sites);
   return prepared.blockers.length === 0 && prepared.blockersOn(after).length === 0;
 }
