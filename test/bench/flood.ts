@@ -1,5 +1,6 @@
 // A flood of Pending pods that all fall due at one moment, while orphaned taints come to the end of their wait.
 import { randomUUID } from 'node:crypto';
+import { collectionPath } from '../support/api.ts';
 import { HARD, HOUR, hardTaint, iso } from '../support/objects.ts';
 import { eventually, sleep } from '../support/wait.ts';
 import { appName, etcdKey, filler, PATIENT, workloadValues } from './cluster.ts';
@@ -32,8 +33,8 @@ function stuckPod(index, namespaces) {
   return JSON.parse(filler(JSON.stringify(specimen), BLANKS)(workloadValues(FIRST_APP + index, namespaces)));
 }
 
-/** Makes a Deployment, its ReplicaSet and one pod, and returns that pod once the scheduler has refused it. */
-async function refusedPod(api, first) {
+/** Makes the pod's Deployment and ReplicaSet, and returns the pod as the API server would store it. */
+async function withOwners(api, first) {
   const { namespace, labels, ownerReferences } = first.metadata;
   const [reference] = ownerReferences;
   const spec = { selector: { matchLabels: labels }, template: { metadata: { labels }, spec: first.spec } };
@@ -42,14 +43,29 @@ async function refusedPod(api, first) {
   const { name, uid } = (await create('Deployment', { name: labels['app.kubernetes.io/name'] })).metadata;
   const owners = [{ ...reference, kind: 'Deployment', name, uid }];
   reference.uid = (await create('ReplicaSet', { name: reference.name, ownerReferences: owners })).metadata.uid;
-  await api.create(first, { manager: 'kube-controller-manager' });
+  return api.send('POST', `${collectionPath(first)}?dryRun=All&fieldManager=kube-controller-manager`, first);
+}
+
+async function refusalOf(api, specimen) {
+  await api.create({ ...specimen, metadata: { ...specimen.metadata, uid: undefined } });
   const refused = async () => {
-    const current = await api.get(first);
-    return current.status.conditions?.[0]?.reason === 'Unschedulable' && current;
+    const { status } = await api.get(specimen);
+    return status.conditions?.[0]?.reason === 'Unschedulable' && status;
   };
-  const found = await eventually(refused, { ...PATIENT, interval: 50 });
-  await api.delete(first);
-  return found;
+  const status = await eventually(refused, PATIENT);
+  await api.delete(specimen);
+  return status;
+}
+
+/** One pod of each workload. The scheduler takes a second to refuse one, so it is asked once for each trouble. */
+async function refusedPods(api, workloads, namespaces) {
+  const specimens = [];
+  for (let index = 0; index < workloads; index++) {
+    const specimen = await withOwners(api, stuckPod(index, namespaces));
+    const status = specimens[index % TROUBLES.length]?.status ?? (await refusalOf(api, specimen));
+    specimens.push({ ...specimen, status });
+  }
+  return specimens;
 }
 
 function* copiesOf(specimens, createdAt) {
@@ -82,9 +98,7 @@ function removalDelays(controller, names) {
 /** One Pending pod for each node of the cluster. */
 export async function flood({ plane, etcd, nodes, namespaces, warden }, controller, { pauseScheduler }) {
   const { api, scheduler } = plane;
-  const specimens = [];
-  while (specimens.length * PODS_PER_WORKLOAD < nodes.length)
-    specimens.push(await refusedPod(api, stuckPod(specimens.length, namespaces)));
+  const specimens = await refusedPods(api, Math.ceil(nodes.length / PODS_PER_WORKLOAD), namespaces);
   if (pauseScheduler) scheduler.child.kill('SIGSTOP');
   const pods = specimens.length * PODS_PER_WORKLOAD;
   const orphans = nodes.filter(({ index }) => index % NODES_PER_ORPHAN === 0).map(({ node }) => node);

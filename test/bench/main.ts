@@ -70,16 +70,18 @@ async function judgeSteadyDays({ cluster, scheduler, controller }) {
     const text = `${figure(perSecond, '')} changes a second for ${options.churnSeconds} s, ${usage}`;
     judge('Churn', text, `${CHANGES_PER_SECOND} a second`, Math.round(perSecond) >= CHANGES_PER_SECOND);
   }
+  const theirs = peakMiB(scheduler);
   if (options.phases.includes('relist')) {
-    const { listRequests } = await relist(cluster, controller);
-    note('Relist', `${listRequests} requests for lists of pods`);
+    const { reads } = await relist(cluster, controller);
+    note('Relist', `${reads} reads`);
   }
-  const [ours, theirs] = [peakMiB(controller), peakMiB(scheduler)];
+  const ours = peakMiB(controller);
   const text = `${figure(ours, ' MiB')}, 1/${figure(theirs / ours, '', 1)} of the scheduler's ${figure(theirs, ' MiB')}`;
   judge('Peak RSS', text, `at most 1/12, and under ${LIMIT_MIB} MiB`, ours <= theirs / 12 && ours < LIMIT_MIB);
 }
 
 async function judgeFlood({ cluster, controller }) {
+  if (!cluster.plane.scheduler.isRunning()) await startScheduler(cluster);
   const result = await flood(cluster, controller, options);
   note('Flood', `${result.pods} pods of ${result.workloads} workloads: ${result.causes.join(', ')}`);
   note('', `${figure(result.writesPerSecond, '')} writes a second, ${result.series} series`);

@@ -5,6 +5,7 @@ import { PODS_PER_NODE } from './cluster.ts';
 import { cpuSeconds, untilLeading, whileRunning } from './contenders.ts';
 
 export const CHANGES_PER_SECOND = 200;
+const PAGE_SIZE = 500;
 const SCRAPE_INTERVAL = 30_000;
 /** A kubelet with nothing new to say posts its status this often. */
 const STATUS_REPORT_SECONDS = 300;
@@ -65,19 +66,24 @@ export async function churn(cluster, controller, seconds) {
 
 /** A restarted API server has no history, so whoever missed a change while it was down must list again. */
 export async function relist({ plane, etcd, pods, nodes, stencils, startApiServer }, controller) {
+  const series = /^apiserver_longrunning_requests\{.*resource="pods".*verb="WATCH".*\} (\d+)$/m;
+  const watchers = async () => Number(series.exec(await plane.api.get('/metrics'))?.[1]);
+  const reads = () => controller.metric('rest_client_requests_total', { method: 'GET', code: 200 });
+  const [watchersBefore, readsBefore] = [await watchers(), await reads()];
+  // Its own relist would double its memory, and that of a 24 GiB machine would run out.
+  await plane.scheduler.stop();
   await plane.stopApiServer();
   await etcd.writeAll([pods[0].sort.running(pods[0].values), stencils.node(nodes[0])]);
   await startApiServer();
-  const watchers = /^apiserver_longrunning_requests\{.*resource="pods".*verb="WATCH".*\} (\d+)$/m;
-  const count = async (series) => Number(series.exec(await plane.api.get('/metrics'))?.[1]);
   let settled = 0;
   // A watch that is about to be refused shows for a moment too.
-  const bothWatch = async () => {
-    settled = (await count(watchers)) === 2 ? settled + 1 : 0;
+  const watchingAgain = async () => {
+    settled = (await watchers()) === watchersBefore - 1 ? settled + 1 : 0;
     return settled >= 2;
   };
-  await whileRunning(controller, bothWatch, { interval: 2000 });
+  await whileRunning(controller, watchingAgain, { interval: 2000 });
   await untilLeading(controller);
-  const listed = /^apiserver_request_total\{code="200".*resource="pods",scope="cluster".*verb="LIST".*\} (\d+)$/m;
-  return { listRequests: await count(listed) };
+  const pages = (await reads()) - readsBefore;
+  if (pages < pods.length / PAGE_SIZE) throw new Error(`the controller made ${pages} reads, so it did not list again`);
+  return { reads: pages };
 }
