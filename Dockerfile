@@ -16,8 +16,8 @@ FROM $RUNTIME_IMAGE
 LABEL org.opencontainers.image.title="taintwarden" \
       org.opencontainers.image.description="Frees Kubernetes nodes from orphaned Cluster Autoscaler taints, and explains every pod that stays Pending"
 COPY --from=build /build/taintwarden.mjs /app/taintwarden.mjs
-# The heap follows the container's memory limit: 160 MiB of 256. The rest is for Node itself and its buffers.
-ENV NODE_OPTIONS="--max-old-space-size-percentage=62.5 --max-semi-space-size=8"
+# The heap follows the container's memory limit: 140 MiB of 256. The rest is for Node itself and its buffers.
+ENV NODE_OPTIONS="--max-old-space-size-percentage=55 --max-semi-space-size=8"
 # Left to itself, glibc holds on to some 30 MiB of the buffers that a long list has passed through.
 ENV MALLOC_ARENA_MAX=1 MALLOC_MMAP_THRESHOLD_=131072
 # Distroless keeps Node off its PATH.

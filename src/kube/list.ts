@@ -6,6 +6,7 @@ import { type Decoder, decodeList } from './protobuf.ts';
 export interface Collection {
   readonly path: string;
   readonly query?: Query;
+  readonly pageSize?: number;
   /** Decodes one item. With it, lists are asked for in protobuf, which costs both ends a fraction of JSON. */
   readonly protobuf?: Decoder;
 }
@@ -31,7 +32,7 @@ async function handOver<T>(items: Iterable<T>, visit: (item: T) => void): Promis
 /** Hands over every item, holding at most two pages, and returns the resourceVersion to watch from. */
 export async function listAll<T>(
   client: KubeClient,
-  { path, query, protobuf }: Collection,
+  { path, query, pageSize = PAGE_SIZE, protobuf }: Collection,
   visit: (item: T) => void,
   signal?: AbortSignal,
 ): Promise<string> {
@@ -39,7 +40,7 @@ export async function listAll<T>(
   const buffers = [new BodyBuffer(), new BodyBuffer()];
   let pages = 0;
   const fetchPage = (token?: string): Promise<Page<T>> => {
-    const paging = { ...query, limit: PAGE_SIZE, continue: token };
+    const paging = { ...query, limit: pageSize, continue: token };
     const buffer = buffers[pages++ % buffers.length];
     return client.get(path, { query: paging, signal, timeout: PAGE_TIMEOUT, buffer, fromProtobuf });
   };

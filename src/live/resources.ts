@@ -56,6 +56,9 @@ export const WATCHED_KINDS = [
 
 export const UNFINISHED_PODS = 'status.phase!=Succeeded,status.phase!=Failed';
 
+/** A page of JSON is parsed whole, and in a relist those of all kinds come on top of a full store. */
+const JSON_PAGE_SIZE = 100;
+
 const FIELD_SELECTORS: Partial<Record<ServedKind, string>> = { Pod: UNFINISHED_PODS, Event: `source=${AUTOSCALER}` };
 
 export function collectionPath(kind: ServedKind, namespace?: string): string {
@@ -75,7 +78,7 @@ export function relevantObjects(kind: ServedKind, namespace?: string): Collectio
 
 /** The same, for a reader that keeps nothing but records. Only pods are many enough for protobuf to pay. */
 export function watchedObjects(kind: ServedKind): Collection {
-  return { ...relevantObjects(kind), protobuf: kind === 'Pod' ? POD_PROTOBUF : undefined };
+  return { ...relevantObjects(kind), ...(kind === 'Pod' ? { protobuf: POD_PROTOBUF } : { pageSize: JSON_PAGE_SIZE }) };
 }
 
 /** A list by name, which a right limited by `resourceNames` allows. */
