@@ -113,3 +113,14 @@ suite('stuck pods in the controller', CONTROL_PLANE, () => {
     expect(controller.stderr).toBe('');
   });
 });
+
+suite('a cluster whose scheduler is down', CONTROL_PLANE, () => {
+  const warden = useInstallation({ scheduler: false });
+
+  test('a pod that fits is reported as unattended, with no change to prompt it', async () => {
+    await warden.setPolicy(policyWith({}, { pods: { pendingFor: '1s' } }));
+    const controller = await warden.start();
+    await warden.stage([node('empty'), pod('waiting')]);
+    await eventually(async () => (await controller.metric('taintwarden_pending_pods', { cause: 'NoScheduler' })) === 1);
+  });
+});

@@ -8,7 +8,7 @@ import { readBackground } from '../../live/read-background.ts';
 import { type DiagnosisContext, diagnose } from '../../pending/diagnose.ts';
 import { type PodNote, podNoteOf } from '../../pending/pod-note.ts';
 import { shapeOf } from '../../pending/shape.ts';
-import { MINUTE } from '../../text/time.ts';
+import { MINUTE, SECOND } from '../../text/time.ts';
 import type { LeaderContext } from '../context.ts';
 import type { StuckWorkload } from '../findings.ts';
 import { Pacer } from '../pacer.ts';
@@ -26,7 +26,14 @@ interface Group {
 
 // Owners and most events are not watched, so they are read again this often while a pod stays stuck.
 const BACKGROUND_GOOD_FOR = 5 * MINUTE;
+// Time alone turns a pod that fits into one that no scheduler attends to.
+const SCHEDULABLE_GOOD_FOR = 15 * SECOND;
 const WORKERS = 4;
+
+function outdatedAt({ sample, note }: Group): number {
+  if (!sample) return Number.POSITIVE_INFINITY;
+  return sample.readAt + (note?.cause === 'Schedulable' ? SCHEDULABLE_GOOD_FOR : BACKGROUND_GOOD_FOR);
+}
 
 /** Diagnoses each shape of pod when its first pod falls due, and again as the cluster changes. */
 export class PodReconciler {
@@ -148,12 +155,12 @@ export class PodReconciler {
       group.note = undefined;
       group.sample = undefined;
     } else if (this.#canSee()) {
-      const outdated = group.sample?.pod.uid !== pod.uid || checkedAt >= group.sample.readAt + BACKGROUND_GOOD_FOR;
+      const outdated = group.sample?.pod.uid !== pod.uid || checkedAt >= outdatedAt(group);
       if (outdated) group.sample = { pod, background: await readBackground(client, pod), readAt: checkedAt };
       if (outdated || !group.note) await this.#diagnoseInTurn(group);
     }
 
-    let nextAt = group.sample && this.#canSee() ? group.sample.readAt + BACKGROUND_GOOD_FOR : Number.POSITIVE_INFINITY;
+    let nextAt = this.#canSee() ? outdatedAt(group) : Number.POSITIVE_INFINITY;
     for (const member of group.pods) {
       const dueAt = this.#dueAt(member);
       if (dueAt > checkedAt) nextAt = Math.min(nextAt, dueAt);
