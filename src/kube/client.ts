@@ -173,8 +173,8 @@ export class KubeClient {
       this.#connection.credentials().then(resolve, reject);
     });
     signal?.throwIfAborted();
-    // One signal stops many calls at once, which is not the leak that Node would warn of.
-    if (signal) setMaxListeners(0, signal);
+    // One signal stops many calls, and one limit covers every retry. Neither is the leak that Node would warn of.
+    setMaxListeners(0, limit, ...(signal ? [signal] : []));
     const search = new URLSearchParams(
       Object.entries(query).flatMap(([name, value]): [string, string][] =>
         value === undefined ? [] : [[name, String(value)]],
