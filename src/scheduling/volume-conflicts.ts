@@ -39,7 +39,8 @@ export function volumeConflictFilter({ pod, spec, view, sites, nominatedOn }: Su
     for (const { usage } of sites) holder ??= usage.withVolumes.find(holds);
     return [{ volume: name, claim: claim.name, holds, holder }];
   });
-  if (disks.length + exclusive.length === 0) return undefined;
+  // The scheduler skips this filter then, and so overlooks a nominated pod that has the claim.
+  if (disks.length === 0 && exclusive.every(({ holder }) => !holder)) return undefined;
 
   return (node, usage) => {
     const blockers: NodeBlocker[] = [];

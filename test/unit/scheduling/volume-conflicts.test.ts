@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { node, runningPod } from '../../support/objects.ts';
+import { node, pod, runningPod } from '../../support/objects.ts';
 import { boundClaim, judge, mounting, volume } from './fitting.ts';
 
 const inline = (source) => ({ volumes: [{ name: 'disk', ...source }] });
@@ -21,4 +21,18 @@ it('a ReadWriteOncePod claim in use blocks every node, and one of that name else
     { code: 'VolumeConflict', claim: 'data', holder: { name: 'holder' } },
   ]);
   expect(judge(mounting('data'), [...cluster, holder('other')]).fits).toEqual(['a', 'b']);
+});
+
+it("a nominated pod's ReadWriteOncePod claim counts only for a pod that also has an inline disk", () => {
+  const nominated = pod('nominated', { ...mounting('data'), status: { nominatedNodeName: 'a' } });
+  const cluster = [
+    node('a'),
+    node('b'),
+    volume('data'),
+    boundClaim('data', { accessModes: ['ReadWriteOncePod'] }),
+    nominated,
+  ];
+  const volumes = [...mounting('data').volumes, ...inline({ iscsi: { iqn: 'iqn.d' } }).volumes];
+  expect(judge(mounting('data'), cluster).fits).toEqual(['a', 'b']);
+  expect(judge({ volumes }, cluster).fits).toEqual(['b']);
 });
