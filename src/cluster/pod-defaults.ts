@@ -1,5 +1,6 @@
 // What the API server fills in on a pod, for a manifest or a template that has not been through that.
 import type { V1Container, V1PodSpec, V1ResourceRequirements } from '@kubernetes/client-node';
+import { DEFAULT_SCHEDULER } from './well-known.ts';
 
 function requestingLimits(
   resources: V1ResourceRequirements,
@@ -36,6 +37,6 @@ export function withDefaults(spec: V1PodSpec): V1PodSpec {
     containers,
     ...(initContainers && { initContainers }),
     ...(spec.resources?.limits && { resources: requestingLimits(spec.resources, unasked) }),
-    schedulerName: spec.schedulerName || 'default-scheduler',
+    schedulerName: spec.schedulerName || DEFAULT_SCHEDULER,
   };
 }

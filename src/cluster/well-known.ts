@@ -5,6 +5,7 @@ export const KARPENTER_TAINT = 'karpenter.sh/disrupted';
 /** The node controller mirrors a cordon as this taint, and removes it again by itself. */
 export const CORDON_TAINT = 'node.kubernetes.io/unschedulable';
 
+export const DEFAULT_SCHEDULER = 'default-scheduler';
 export const AUTOSCALER = 'cluster-autoscaler';
 export const SCALE_DOWN_DISABLED = 'cluster-autoscaler.kubernetes.io/scale-down-disabled';
 export const DELAY_DELETION_PREFIX = 'delay-deletion.cluster-autoscaler.kubernetes.io/';

@@ -1,9 +1,10 @@
 // Of all that blocks a pod, the one thing to tell first.
 import type { Taint } from '../cluster/node.ts';
 import type { UnscheduledPod } from '../cluster/pod.ts';
+import { DEFAULT_SCHEDULER } from '../cluster/well-known.ts';
 import type { Policy } from '../policy/schema.ts';
 import type { NodeBlocker, PodBlocker } from '../scheduling/blocker.ts';
-import { DEFAULT_SCHEDULER, type Fit, type NodeFit } from '../scheduling/fit.ts';
+import type { Fit, NodeFit } from '../scheduling/fit.ts';
 import { hasLeftoverCordon } from '../taints/cordon.ts';
 import { type Hold, holdsOnNode } from '../taints/gates.ts';
 import type { Judgement } from '../taints/verdict.ts';

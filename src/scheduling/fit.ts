@@ -2,6 +2,7 @@
 import type { Node } from '../cluster/node.ts';
 import type { UnscheduledPod } from '../cluster/pod.ts';
 import type { ClusterView } from '../cluster/view.ts';
+import { DEFAULT_SCHEDULER } from '../cluster/well-known.ts';
 import type { NodeBlocker, PodBlocker, Unchecked } from './blocker.ts';
 import { claimsOf } from './claims.ts';
 import { hostPortFilter } from './host-ports.ts';
@@ -16,8 +17,6 @@ import { volumeBindingFilter } from './volume-binding.ts';
 import { volumeConflictFilter } from './volume-conflicts.ts';
 import { volumeLimitFilter } from './volume-limits.ts';
 import { volumeZoneFilter } from './volume-zone.ts';
-
-export const DEFAULT_SCHEDULER = 'default-scheduler';
 
 /** It holds only while the view stays as it is. */
 export interface PreparedFit {

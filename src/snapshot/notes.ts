@@ -6,7 +6,7 @@ import type { UnscheduledPod } from '../cluster/pod.ts';
 import type { ClusterView } from '../cluster/view.ts';
 import { HARD_TAINT, SOFT_TAINT } from '../cluster/well-known.ts';
 import { formatTime } from '../text/time.ts';
-import { counted, listed } from '../text/words.ts';
+import { capitalized, counted, listed } from '../text/words.ts';
 import type { Moment } from './contents.ts';
 import { hasOnlyIdlePods } from './gaps.ts';
 import type { Dump } from './read-dump.ts';
@@ -57,7 +57,7 @@ function podCosts(view: ClusterView, pods: readonly UnscheduledPod[]): Cost[] {
 }
 
 function sentence(clause: string): string {
-  return `${clause.charAt(0).toUpperCase()}${clause.slice(1)}.`;
+  return `${capitalized(clause)}.`;
 }
 
 function lacks(view: ClusterView, tainted: readonly Node[]): string[] {

@@ -11,3 +11,7 @@ export function listed(items: readonly string[], most = 3, conjunction = 'and'):
 export function truncated(text: string, most: number): string {
   return text.length <= most ? text : `${text.slice(0, most - 3)}...`;
 }
+
+export function capitalized(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}

@@ -1,4 +1,4 @@
-import { counted } from '../../text/words.ts';
+import { capitalized, counted } from '../../text/words.ts';
 import type { DecodedMessage, Reason, ReasonCode } from './message.ts';
 
 /** What a clause means. `by` completes "these nodes were ruled out by", and `fact` is a sentence of its own. */
@@ -45,7 +45,7 @@ function subjectOf(count: number | null, { total, unit }: Scope): Subject {
 
 /** Every sentence says "ruled out", so that a count is never taken for the nodes that passed. */
 function ruledOut({ name, plural }: Subject): string {
-  return `${name.charAt(0).toUpperCase()}${name.slice(1)} ${plural ? 'were' : 'was'} ruled out`;
+  return `${capitalized(name)} ${plural ? 'were' : 'was'} ruled out`;
 }
 
 function sentence({ words, meaning }: Clause, subject: Subject | undefined, scope: Scope): string {

@@ -1,8 +1,9 @@
 // Looks for the smallest changes that make a pod fit, and keeps those that survive a trial.
 import { isDeepStrictEqual } from 'node:util';
 import { distance } from 'fastest-levenshtein';
+import { DEFAULT_SCHEDULER } from '../../cluster/well-known.ts';
 import type { NodeBlocker } from '../../scheduling/blocker.ts';
-import { DEFAULT_SCHEDULER, type NodeFit } from '../../scheduling/fit.ts';
+import type { NodeFit } from '../../scheduling/fit.ts';
 import { isStaying } from '../closures.ts';
 import type { NodeFinding } from '../finding.ts';
 import { injectorOf } from '../injection.ts';

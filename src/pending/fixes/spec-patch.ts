@@ -1,7 +1,7 @@
 // An edit as a patch. It finds its place by content, so the same edit serves a pod and its workload's template.
 import type { V1PodSpec } from '@kubernetes/client-node';
 import { immutableJSONPatch } from 'immutable-json-patch';
-import { DEFAULT_SCHEDULER } from '../../scheduling/fit.ts';
+import { DEFAULT_SCHEDULER } from '../../cluster/well-known.ts';
 import { toQuantity } from '../amounts.ts';
 import { amountIn } from '../request-source.ts';
 import { isSameRequirement, type Requirement, requiredTerms, termRequirements } from '../requirements.ts';

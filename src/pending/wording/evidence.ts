@@ -3,7 +3,7 @@ import type { Kind } from '../../cluster/kinds.ts';
 import { podRequests } from '../../cluster/requests.ts';
 import type { Unchecked } from '../../scheduling/blocker.ts';
 import { formatDuration } from '../../text/time.ts';
-import { counted, listed, truncated } from '../../text/words.ts';
+import { capitalized, counted, listed, truncated } from '../../text/words.ts';
 import type { Diagnosis } from '../diagnose.ts';
 import { latestClaimEvent } from '../events.ts';
 import { refusalOf } from '../finding.ts';
@@ -14,7 +14,7 @@ import { everyNodeLines, nodeGroupLines } from './evidence-nodes.ts';
 import { roomLines } from './evidence-room.ts';
 import { spreadLines } from './evidence-spread.ts';
 import { cordonLines, orphanLines, placesOn, taintLines } from './evidence-taints.ts';
-import { amountsPhrase, capitalized, requirementPhrase, sentences, type Voice, voiceFor } from './phrases.ts';
+import { amountsPhrase, requirementPhrase, sentences, type Voice, voiceFor } from './phrases.ts';
 import { summarizeNodes } from './summary.ts';
 import { describeInjection } from './summary-labels.ts';
 

@@ -1,6 +1,6 @@
 // A fix as sentences. Like the summary, they may be written on the pod.
 import type { Node } from '../../cluster/node.ts';
-import { counted, listed } from '../../text/words.ts';
+import { capitalized, counted, listed } from '../../text/words.ts';
 import { formatAmount, toQuantity } from '../amounts.ts';
 import type { Diagnosis } from '../diagnose.ts';
 import { type Advice, type Fix, isSpecEdit, type NodeEdit, type SpecEdit } from '../fixes/remedy.ts';
@@ -8,7 +8,6 @@ import { applyEdits } from '../fixes/spec-patch.ts';
 import type { Lineage } from '../lineage.ts';
 import {
   amountsPhrase,
-  capitalized,
   expressionPhrase,
   labelPhrase,
   nodePhrase,

@@ -34,10 +34,6 @@ export function voiceFor({ pod, context }: Diagnosis, discreet: boolean): Voice 
   return { namespace: pod.namespace, discreet, bounded: context.view.gap('Pod') !== undefined };
 }
 
-export function capitalized(text: string): string {
-  return text.charAt(0).toUpperCase() + text.slice(1);
-}
-
 export function sentences(...parts: readonly (string | false | undefined)[]): string {
   return parts.filter(Boolean).join(' ');
 }

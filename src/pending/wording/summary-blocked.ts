@@ -3,7 +3,7 @@ import type { V1PodAffinityTerm } from '@kubernetes/client-node';
 import type { Pod } from '../../cluster/pod.ts';
 import type { NodeBlocker } from '../../scheduling/blocker.ts';
 import type { NodeFit } from '../../scheduling/fit.ts';
-import { counted } from '../../text/words.ts';
+import { capitalized, counted } from '../../text/words.ts';
 import type { Diagnosis } from '../diagnose.ts';
 import type { Candidates } from '../finding.ts';
 import { type BlockerOf, isAlike, nearestFirst, obstaclesOn, tiesToPlace } from '../misses.ts';
@@ -18,7 +18,7 @@ import {
   portPhrase,
   topologyPhrase,
 } from './blockers.ts';
-import { capitalized, domainPhrase, podPhrase, selectorPhrase, sentences, type Voice } from './phrases.ts';
+import { domainPhrase, podPhrase, selectorPhrase, sentences, type Voice } from './phrases.ts';
 import { insteadPhrase, scopeOf } from './scope.ts';
 import { summarizeSkew } from './summary-spread.ts';
 

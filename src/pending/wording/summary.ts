@@ -1,16 +1,16 @@
 // The answer. It may be written on the pod, so it holds no age, no name of the pod and no other namespace's.
 import type { Taint } from '../../cluster/node.ts';
+import { DEFAULT_SCHEDULER } from '../../cluster/well-known.ts';
 import type { NodeBlocker } from '../../scheduling/blocker.ts';
-import { DEFAULT_SCHEDULER } from '../../scheduling/fit.ts';
 import type { Judgement } from '../../taints/verdict.ts';
 import { formatTime } from '../../text/time.ts';
-import { counted, listed } from '../../text/words.ts';
+import { capitalized, counted, listed } from '../../text/words.ts';
 import type { Diagnosis } from '../diagnose.ts';
 import type { Candidates, Finding, NodeFinding } from '../finding.ts';
 import { blockersOf, isAlike, matchesAffinity, missingDevice, obstaclesOn } from '../misses.ts';
 import { isCordon, roleOf } from '../taint-roles.ts';
 import { describeBlockers, describePodBlocker } from './blockers.ts';
-import { capitalized, nodePhrase, sentences, taintPhrase, type Voice, voiceFor } from './phrases.ts';
+import { nodePhrase, sentences, taintPhrase, type Voice, voiceFor } from './phrases.ts';
 import { scopeOf } from './scope.ts';
 import { summarizeBlocked } from './summary-blocked.ts';
 import { summarizeNoMatch } from './summary-labels.ts';
