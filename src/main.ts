@@ -1,8 +1,19 @@
 import { runProgram } from './cli/program.ts';
 import { systemClock } from './kube/clock.ts';
 
-// A reader such as `head` may close the pipe before we are done.
-process.stdout.on('error', (error: NodeJS.ErrnoException) => process.exit(error.code === 'EPIPE' ? undefined : 2));
+// Output that nobody reads would hold the process for ever.
+const LAST_WORDS_PATIENCE = 1000;
+
+/** Set once a command has asked to stop in its own time. */
+let interrupted: AbortController | undefined;
+
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (interrupted) interrupted.abort(error);
+  // A reader such as `head` may close the pipe before we are done.
+  else process.exit(error.code === 'EPIPE' ? undefined : 2);
+});
+// There is nowhere left to tell of it.
+process.stderr.on('error', () => {});
 
 await runProgram(process.argv.slice(2), {
   get stdin() {
@@ -13,12 +24,14 @@ await runProgram(process.argv.slice(2), {
   env: process.env,
   clock: systemClock,
   interruption(): AbortSignal {
-    const interrupted = new AbortController();
+    interrupted = new AbortController();
     // Only once, so that a second signal ends the process at once.
-    for (const signal of ['SIGTERM', 'SIGINT']) process.once(signal, () => interrupted.abort());
+    for (const signal of ['SIGTERM', 'SIGINT']) process.once(signal, () => interrupted?.abort(signal));
     return interrupted.signal;
   },
   setExitStatus(status: number): void {
     process.exitCode = status;
   },
 });
+
+if (interrupted) setTimeout(() => process.exit(), LAST_WORDS_PATIENCE).unref();

@@ -44,3 +44,4 @@ pods:
 autoscaler:
   namespaces: [kube-system, openshift-machine-api]
   statusConfigMap: cluster-autoscaler-status
+  # Its status and its pod are also found in other namespaces, unless you set searchElsewhere: false.

@@ -182,3 +182,4 @@ policy:
   autoscaler:
     namespaces: [kube-system, openshift-machine-api]
     statusConfigMap: cluster-autoscaler-status
+    # Its status and its pod are also found in other namespaces, unless you set searchElsewhere: false.

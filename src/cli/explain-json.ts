@@ -12,7 +12,7 @@ import { summaryOf } from '../pending/wording/summary.ts';
 import type { PodBlocker } from '../scheduling/blocker.ts';
 import { printableJson } from '../text/printable.ts';
 import { formatTime } from '../text/time.ts';
-import type { Source } from './source.ts';
+import { policyReport, type Source } from './source.ts';
 import type { Terminal } from './terminal.ts';
 
 export interface Explained {
@@ -65,11 +65,19 @@ export function scheduledReport({ namespace, name, nodeName, phase, waiting }: P
 /** Pod by pod, because thousands of pods on thousands of nodes are more than one string can hold. */
 export function printJson(
   { stdout }: Terminal,
-  { now, notes }: Source,
+  source: Source,
   explained: Iterable<Explained>,
   scheduled: readonly object[],
 ): void {
-  const head = { apiVersion: API_VERSION, kind: 'PendingReport', now: formatTime(now), notes, scheduled };
+  const { now, notes } = source;
+  const head = {
+    apiVersion: API_VERSION,
+    kind: 'PendingReport',
+    now: formatTime(now),
+    policy: policyReport(source),
+    notes,
+    scheduled,
+  };
   stdout.write(`${printableJson(head).slice(0, -2)},\n  "pods": [`);
   let separator = '';
   for (const group of explained) {

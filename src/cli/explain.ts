@@ -10,7 +10,7 @@ import { explainAll, podsNamed, unscheduledIn } from './explain-pods.ts';
 import { printText } from './explain-text.ts';
 import { type ReportFlags, withReportFlags } from './options.ts';
 import { Page } from './page.ts';
-import { printNotes, type Source, withSource } from './source.ts';
+import { policyNotes, printNotes, type Source, withSource } from './source.ts';
 import type { Terminal } from './terminal.ts';
 
 interface ExplainFlags extends ReportFlags {
@@ -102,7 +102,7 @@ async function explain(
     page.text(summary, { indent: 2 });
   }
   printText(page, explained(), flags.allNodes === true, source);
-  printNotes(page, source.notes);
+  printNotes(page, [...policyNotes(source), ...source.notes]);
 }
 
 export function addExplain(program: Command, terminal: Terminal): void {

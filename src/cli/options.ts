@@ -47,7 +47,7 @@ export function withReportFlags(command: Command): Command {
       'read a saved dump in place of a cluster: a file, a folder or - (repeatable)',
       repeated,
     )
-    .option('--policy <file>', 'judge by this policy in place of the defaults')
+    .option('--policy <file>', 'judge by this policy in place of the installed one')
     .option('--now <time>', 'judge as of this RFC 3339 time', rfc3339)
     .option('--exit-code', 'exit with status 1 when something is stuck');
 }

@@ -124,6 +124,10 @@ export function addRun(program: Command, terminal: Terminal): void {
     )
     .action(async (flags: RunFlags) => {
       const logger = createLogger(flags.logLevel, terminal.stdout);
-      await runController(settingsFrom(flags, terminal.env), terminal.clock, logger, terminal.interruption());
+      const settings = settingsFrom(flags, terminal.env);
+      const stopping = terminal.interruption();
+      await runController(settings, terminal.clock, logger, stopping);
+      if (stopping.reason instanceof Error)
+        throw new InputError(`stopped, because the log cannot be written: ${stopping.reason.message}`);
     });
 }

@@ -2,8 +2,8 @@ import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { type Command, Option } from 'commander';
 import { type ConnectionFlags, findConnection } from '../kube/connection.ts';
-import { requirePolicyFile } from '../policy/file.ts';
-import { DEFAULT_POLICY } from '../policy/schema.ts';
+import { ServerClock } from '../kube/server-clock.ts';
+import { givenPolicy } from '../policy/file.ts';
 import { RecordingClient } from '../snapshot/recording-client.ts';
 import { type Snapshot, snapshotAsJson, snapshotAsYaml, takeSnapshot } from '../snapshot/take-snapshot.ts';
 import { counted } from '../text/words.ts';
@@ -21,7 +21,8 @@ interface SnapshotFlags extends ConnectionFlags {
 
 const HELP = `
 It leaves out env, arguments, images, Secrets, and all annotations and ConfigMap keys but those
-that are judged. Names, labels and the text of scheduling and autoscaler events stay in.
+that are judged. Names, labels, the text of scheduling and autoscaler events, the policy and
+a few of the autoscaler's flags stay in.
 
 Examples:
   taintwarden snapshot > cluster.json
@@ -29,13 +30,18 @@ Examples:
   taintwarden explain -f cluster.json.gz`;
 
 async function take(flags: SnapshotFlags, terminal: Terminal): Promise<Snapshot> {
-  const policy = flags.policy === undefined ? DEFAULT_POLICY : (await requirePolicyFile(flags.policy)).policy;
+  const policy = await givenPolicy(flags.policy);
   const connection = findConnection(flags, terminal.env);
   const client = new RecordingClient(connection, { userAgent: USER_AGENT, compress: true, retries: 5 });
   try {
     return await withProgress(terminal, (show) => {
       client.onRecord = () => show(() => `Reading the cluster: ${counted(client.objects.size, 'object')}`);
-      return takeSnapshot(client, policy, flags.namespace ?? connection.namespace, terminal.clock.now());
+      return takeSnapshot(
+        client,
+        policy,
+        flags.namespace ?? connection.namespace,
+        new ServerClock(terminal.clock, client),
+      );
     });
   } finally {
     client.close();
@@ -47,7 +53,7 @@ export function addSnapshot(program: Command, terminal: Terminal): void {
     .description('print what taints and explain read from a cluster, without secrets, to attach to a ticket')
     .addOption(new Option('-o, --output <format>', 'how to write it').choices(['json', 'yaml']).default('json'))
     .option('-n, --namespace <name>', 'where to look for what you may not list in every namespace')
-    .option('--policy <file>', "the policy that says where the autoscaler's status is")
+    .option('--policy <file>', 'carry this policy in place of the installed one')
     .addHelpText('after', HELP)
     .action(async (flags: SnapshotFlags) => {
       const snapshot = await take(flags, terminal);

@@ -1,9 +1,12 @@
 import type { ClusterView } from '../cluster/view.ts';
 import { isAutoscalerTaint } from '../cluster/well-known.ts';
 import type { KubeClient } from '../kube/client.ts';
+import { ServerClock, TOLERATED_SKEW } from '../kube/server-clock.ts';
+import { readInstalledPolicy } from '../live/installed-policy.ts';
 import { readCluster } from '../live/read-cluster.ts';
-import { requirePolicyFile } from '../policy/file.ts';
-import { DEFAULT_POLICY, type Policy } from '../policy/schema.ts';
+import { givenPolicy } from '../policy/file.ts';
+import { DEFAULTS_IN_USE, describePolicyInUse, type PolicyInUse } from '../policy/in-use.ts';
+import type { Policy } from '../policy/schema.ts';
 import { MIB } from '../snapshot/limits.ts';
 import { dumpNotes, timeNote } from '../snapshot/notes.ts';
 import { type Dump, readDump } from '../snapshot/read-dump.ts';
@@ -19,6 +22,7 @@ import type { Terminal } from './terminal.ts';
 export interface Source {
   readonly view: ClusterView;
   readonly policy: Policy;
+  readonly policyOrigin: Omit<PolicyInUse, 'policy'>;
   readonly now: number;
   /** For the foot of a report: where `now` came from, and what a dump lacks. Print them with `printNotes`. */
   readonly notes: readonly string[];
@@ -29,6 +33,16 @@ export interface Source {
 }
 
 type SourceFlags = ReportFlags & { readonly namespace?: string };
+
+function policyFields({ policy, ...policyOrigin }: PolicyInUse): Pick<Source, 'policy' | 'policyOrigin'> {
+  return { policy, policyOrigin };
+}
+
+function skewNotes({ skew }: ServerClock): string[] {
+  if (Math.abs(skew) <= TOLERATED_SKEW) return [];
+  const error = `${formatDuration(Math.abs(skew))} ${skew > 0 ? 'fast' : 'slow'}`;
+  return [`This computer's clock is ${error}, so the API server's time is used.`];
+}
 
 /** Past the end of a dump every node looks quiet, which can turn a live taint into an orphan. */
 function forecastNotes(now: number, { newest, store }: Dump): string[] {
@@ -42,14 +56,14 @@ function forecastNotes(now: number, { newest, store }: Dump): string[] {
 async function dumpSource(
   paths: readonly string[],
   flags: SourceFlags,
-  policy: Policy,
+  given: PolicyInUse | undefined,
   terminal: Terminal,
 ): Promise<Source> {
   if (paths.includes('-') && terminal.stdin.isTTY)
     throw new InputError('-f - reads standard input, but nothing is piped in');
   const dump = await withProgress(terminal, (show) =>
     readDump(paths, {
-      policy,
+      policy: given?.policy,
       namespace: flags.namespace,
       stdin: () => terminal.stdin,
       onProgress: (characters, objects) =>
@@ -61,7 +75,14 @@ async function dumpSource(
     ...(flags.now === undefined ? [timeNote(now, dump.newest)] : forecastNotes(now, dump)),
     ...dumpNotes(dump),
   ];
-  return { view: dump.store, policy, now, notes, defaultNamespace: undefined, client: undefined };
+  return {
+    view: dump.store,
+    ...policyFields(given ?? dump.carriedPolicy ?? DEFAULTS_IN_USE),
+    now,
+    notes,
+    defaultNamespace: undefined,
+    client: undefined,
+  };
 }
 
 export async function withSource<T>(
@@ -69,19 +90,33 @@ export async function withSource<T>(
   terminal: Terminal,
   report: (source: Source) => Promise<T> | T,
 ): Promise<T> {
-  const policy = flags.policy === undefined ? DEFAULT_POLICY : (await requirePolicyFile(flags.policy)).policy;
-  if (flags.filename) return report(await dumpSource(flags.filename, flags, policy, terminal));
+  const given = await givenPolicy(flags.policy);
+  if (flags.filename) return report(await dumpSource(flags.filename, flags, given, terminal));
   return withCluster(flags, terminal, async (client, { namespace }) => {
-    const view = await readCluster(client, policy, flags.namespace ?? namespace);
+    const clock = new ServerClock(terminal.clock, client);
+    const inUse = given ?? (await readInstalledPolicy(client, namespace));
+    const view = await readCluster(client, inUse.policy, flags.namespace ?? namespace);
     return report({
       view,
-      policy,
-      now: flags.now ?? terminal.clock.now(),
-      notes: [],
+      ...policyFields(inUse),
+      now: flags.now ?? clock.now(),
+      notes: flags.now === undefined ? skewNotes(clock) : [],
       defaultNamespace: namespace,
       client,
     });
   });
+}
+
+/** For JSON. */
+export function policyReport({ policy, policyOrigin }: Source): object {
+  const { source, name = null } = policyOrigin;
+  return { source, name, dryRun: policy.dryRun, summary: describePolicyInUse({ policy, ...policyOrigin }) };
+}
+
+/** A dump that is judged by the defaults has no other policy to be mistaken for. */
+export function policyNotes({ policy, policyOrigin, client }: Source): string[] {
+  const goesWithoutSaying = !client && policyOrigin.source === 'defaults' && !policyOrigin.caveat;
+  return goesWithoutSaying ? [] : [describePolicyInUse({ policy, ...policyOrigin })];
 }
 
 /** A note that is a command is not wrapped, so that it can be pasted. */

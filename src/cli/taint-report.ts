@@ -43,21 +43,22 @@ export function taintReport({ view, policy, now }: Source, nodeName: string | un
     view,
     new Set(judgements.filter(({ taint }) => taint.key !== SOFT_TAINT).map(({ node }) => node)),
   );
-  const fencedSince = (node: Node | undefined): number | undefined => node && fenceAnnotation.read(node)?.since;
+  const fenced = new Set(all.filter((node) => fenceAnnotation.read(node)).map(({ name }) => name));
   const { holds } = standingsOf(judgements, {
     policy,
     now,
     nodeCount: all.length,
     removals: all.flatMap((node) => removedAnnotation.read(node) ?? []),
     blocksPods: (name) => blocked.get(name)?.has(HARD_TAINT) ?? false,
-    isConfirming: (name) => fencedSince(view.get('Node', name)) !== undefined,
+    isConfirming: (name) => fenced.has(name),
   });
 
   const entries = judgements
     .filter(({ node }) => nodeName === undefined || node.name === nodeName)
     .map((judgement): TaintEntry => {
       const { node, taint, rule } = judgement;
-      const dueAt = (fencedSince(node) ?? Number.NEGATIVE_INFINITY) + rule.confirmFor;
+      const { since = Number.NEGATIVE_INFINITY, until: dueAt = since + rule.confirmFor } =
+        fenceAnnotation.read(node) ?? {};
       // A fence that is overdue was left by a controller that is no longer running.
       const step = nextStepFor(judgement, holds.get(node.name) ?? [], policy, dueAt > now ? dueAt : undefined);
       const pods = (blocked.get(node.name)?.get(taint.key) ?? []).map(qualifiedName).sort();

@@ -1,19 +1,21 @@
 import type { Command } from 'commander';
-import { API_VERSION, HARD_TAINT, SOFT_TAINT } from '../cluster/well-known.ts';
+import { reportOnAutoscaler } from '../autoscaler/wording.ts';
+import { API_VERSION, HARD_TAINT, isAutoscalerTaint, SOFT_TAINT } from '../cluster/well-known.ts';
 import { checksFor, removalByHand, uncordonCommand } from '../taints/by-hand.ts';
 import { describeBlockedPods, describeLeftoverCordon, summaryOf } from '../taints/wording.ts';
 import { formatDuration, formatTime } from '../text/time.ts';
 import { counted, listed } from '../text/words.ts';
 import { type ReportFlags, withReportFlags } from './options.ts';
 import { Page, type Style } from './page.ts';
-import { printNotes, type Source, withSource } from './source.ts';
+import { policyNotes, policyReport, printNotes, type Source, withSource } from './source.ts';
 import { type TaintEntry, type TaintReport, taintReport } from './taint-report.ts';
 import type { Terminal } from './terminal.ts';
 
 const STYLES: Readonly<Record<string, Style>> = { orphaned: 'red', unknown: 'yellow', live: 'green' };
 const MOST_IN_FULL = 3;
 
-function asJson({ entries, leftoverCordons }: TaintReport, { now, notes }: Source): object {
+function asJson({ entries, leftoverCordons }: TaintReport, source: Source): object {
+  const { view, policy, now, notes } = source;
   const taints = entries.map(({ judgement, step, next, blockedPods }) => ({
     node: judgement.node.name,
     key: judgement.taint.key,
@@ -40,6 +42,8 @@ function asJson({ entries, leftoverCordons }: TaintReport, { now, notes }: Sourc
     now: formatTime(now),
     taints,
     leftoverCordons: cordons,
+    policy: policyReport(source),
+    autoscaler: reportOnAutoscaler(view, policy, now),
     notes,
   };
 }
@@ -116,7 +120,11 @@ function printText(page: Page, report: TaintReport, source: Source, everyNode: b
     page.text(describeLeftoverCordon(node), { indent: 2 });
     printCommands(page, 'Unless someone wants it cordoned:', [uncordonCommand(node)]);
   }
-  printNotes(page, source.notes);
+  const { view, policy, now } = source;
+  const whereabouts = own.some(({ judgement }) => isAutoscalerTaint(judgement.taint.key))
+    ? [reportOnAutoscaler(view, policy, now).summary]
+    : [];
+  printNotes(page, [...policyNotes(source), ...whereabouts, ...source.notes]);
 }
 
 export function addTaints(program: Command, terminal: Terminal): void {

@@ -10,7 +10,10 @@ export interface Terminal {
   readonly stderr: Output;
   readonly env: NodeJS.ProcessEnv;
   readonly clock: Clock;
-  /** Takes over SIGTERM and SIGINT, for a command that must put things down before it exits. */
+  /**
+   * For a command that must clear up before it exits. It aborts with the name of a signal, SIGTERM or SIGINT,
+   * or with the Error that has ended standard output.
+   */
   interruption(): AbortSignal;
   setExitStatus(status: number): void;
 }

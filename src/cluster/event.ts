@@ -2,6 +2,7 @@ import type { CoreV1Event, EventsV1Event } from '@kubernetes/client-node';
 import { latest, parseTime } from '../text/time.ts';
 import { type Identity, identityOf } from './identity.ts';
 import { sharedString } from './shared-values.ts';
+import { AUTOSCALER } from './well-known.ts';
 
 export interface ClusterEvent extends Identity {
   readonly about: Identity & { readonly kind: string };
@@ -10,8 +11,10 @@ export interface ClusterEvent extends Identity {
   readonly source: string;
   readonly reason: string;
   readonly message: string;
-  /** When it last happened. */
+  /** When it last happened, by its sender's clock. */
   readonly at: number | undefined;
+  /** When the autoscaler last wrote it, by the API server's clock. */
+  readonly storedAt: number | undefined;
 }
 
 const SCALED_DOWN_NODE = /Scale-down: (?:removing )?(?:empty )?node "?([^\s",]+)/;
@@ -22,6 +25,7 @@ export function projectEvent(event: Partial<CoreV1Event & EventsV1Event>): Clust
   const source = event.source?.component ?? event.deprecatedSource?.component;
   const times = [event.lastTimestamp, event.deprecatedLastTimestamp, event.series?.lastObservedTime, event.eventTime];
   const message = sharedString(event.message ?? event.note ?? '');
+  const writes = event.metadata?.managedFields?.filter(({ manager }) => manager?.startsWith(AUTOSCALER)) ?? [];
   return {
     ...identityOf(event),
     about: { kind, name, namespace: sharedString(namespace), uid },
@@ -30,5 +34,6 @@ export function projectEvent(event: Partial<CoreV1Event & EventsV1Event>): Clust
     reason: sharedString(event.reason ?? ''),
     message,
     at: latest(...times.map(parseTime)) ?? parseTime(event.firstTimestamp ?? event.metadata?.creationTimestamp),
+    storedAt: latest(...writes.map(({ time }) => parseTime(time))),
   };
 }

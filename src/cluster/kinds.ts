@@ -1,6 +1,6 @@
 // Every kind that a decision reads, and how its API object becomes a slim record.
 import { projectEvent } from './event.ts';
-import type { ApiObject } from './identity.ts';
+import { type ApiObject, identityOf } from './identity.ts';
 import { projectMachine } from './machine.ts';
 import { projectNode } from './node.ts';
 import { projectLimitRange, projectNamespace, projectRuntimeClass, projectWorkload } from './origins.ts';
@@ -31,6 +31,8 @@ const PROJECTIONS = {
   Event: projectEvent,
   ConfigMap: projectConfigMap,
   Machine: projectMachine,
+  // Only the autoscaler's, which shows where it runs.
+  Lease: identityOf,
   Namespace: projectNamespace,
   PersistentVolumeClaim: projectClaim,
   PersistentVolume: projectVolume,

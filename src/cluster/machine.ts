@@ -1,8 +1,11 @@
-import { type ApiObject, type Identity, identityOf } from './identity.ts';
+import { type ApiObject, type Identity, identityOf, ownerOf } from './identity.ts';
 import type { Node } from './node.ts';
 import { CLUSTER_API_MACHINE, CLUSTER_API_NAMESPACE, OPENSHIFT_MACHINE } from './well-known.ts';
 
 export const MACHINE_GROUPS = ['machine.openshift.io', 'cluster.x-k8s.io'] as const;
+
+export const MACHINE_SET_LABEL = 'machine.openshift.io/cluster-api-machineset';
+export const MACHINE_DEPLOYMENT_LABEL = 'cluster.x-k8s.io/deployment-name';
 
 export interface MachineReference {
   readonly group: (typeof MACHINE_GROUPS)[number];
@@ -13,7 +16,15 @@ export interface MachineReference {
 /** A Machine, or what came of asking for it. */
 export type Machine = Identity &
   (
-    | { readonly state: 'found'; readonly phase: string; readonly deleting: boolean; readonly marked: boolean }
+    | {
+        readonly state: 'found';
+        readonly phase: string;
+        readonly deleting: boolean;
+        readonly marked: boolean;
+        /** The names of its MachineSet or MachinePool, and of the MachineDeployment above that. */
+        readonly owner: string | undefined;
+        readonly deployment: string | undefined;
+      }
     | { readonly state: 'unreadable'; readonly why: string }
     | { readonly state: 'missing' | 'not-served' }
   );
@@ -29,6 +40,8 @@ export function projectMachine(machine: ApiObject & { readonly status?: { readon
     phase: machine.status?.phase ?? '',
     deleting: Boolean(machine.metadata?.deletionTimestamp),
     marked: Object.keys(machine.metadata?.annotations ?? {}).some(isDeleteMachineAnnotation),
+    owner: ownerOf(machine)?.name ?? machine.metadata?.labels?.[MACHINE_SET_LABEL],
+    deployment: machine.metadata?.labels?.[MACHINE_DEPLOYMENT_LABEL],
   };
 }
 

@@ -1,4 +1,4 @@
-import type { V1ManagedFieldsEntry, V1Node } from '@kubernetes/client-node';
+import type { V1ManagedFieldsEntry, V1Node, V1ObjectMeta } from '@kubernetes/client-node';
 import { parseTime } from '../text/time.ts';
 import { type Identity, identityOf } from './identity.ts';
 import { type Amounts, parseAmounts } from './quantity.ts';
@@ -7,6 +7,7 @@ import { shared, sharedString } from './shared-values.ts';
 import {
   CLUSTER_API_MACHINE,
   CLUSTER_API_NAMESPACE,
+  CLUSTER_API_OWNER,
   DELAY_DELETION_PREFIX,
   FENCE,
   KURED_REBOOT,
@@ -14,6 +15,7 @@ import {
   OPENSHIFT_MACHINE,
   OUR_PREFIX,
   SCALE_DOWN_DISABLED,
+  SCALE_DOWN_DISABLED_BY_MCM,
 } from './well-known.ts';
 
 export interface Taint {
@@ -40,19 +42,27 @@ export interface Node extends Identity {
   /** Gardener sets this condition while it deletes the machine. */
   readonly terminating: boolean;
   readonly allocatable: Amounts;
+  /** On Azure, from its providerID. */
+  readonly scaleSet: string | undefined;
 }
 
 const RELEVANT_ANNOTATIONS = new Set([
   SCALE_DOWN_DISABLED,
+  SCALE_DOWN_DISABLED_BY_MCM,
   KURED_REBOOT,
   MACHINE_CONFIG_STATE,
   OPENSHIFT_MACHINE,
   CLUSTER_API_MACHINE,
   CLUSTER_API_NAMESPACE,
+  CLUSTER_API_OWNER,
 ]);
 
 export function isRelevantNodeAnnotation(key: string): boolean {
   return RELEVANT_ANNOTATIONS.has(key) || key.startsWith(OUR_PREFIX) || key.startsWith(DELAY_DELETION_PREFIX);
+}
+
+export function scaleSetIn(providerId = ''): string | undefined {
+  return /virtualMachineScaleSets\/([^/]+)/i.exec(providerId)?.[1];
 }
 
 function managesCordon({ fieldsV1 }: V1ManagedFieldsEntry): boolean {
@@ -62,6 +72,11 @@ function managesCordon({ fieldsV1 }: V1ManagedFieldsEntry): boolean {
 function contestsFence({ fieldsV1 }: V1ManagedFieldsEntry): boolean {
   const fields = (fieldsV1 as { 'f:metadata'?: { 'f:annotations'?: object } })?.['f:metadata']?.['f:annotations'] ?? {};
   return `f:${SCALE_DOWN_DISABLED}` in fields && !(`f:${FENCE}` in fields);
+}
+
+function isFenceContested({ annotations = {}, managedFields = [] }: V1ObjectMeta): boolean {
+  // Gardener writes the value that is there already, which leaves no trace in managedFields.
+  return FENCE in annotations && (SCALE_DOWN_DISABLED_BY_MCM in annotations || managedFields.some(contestsFence));
 }
 
 function sharedEntries(entries: Labels = {}, keep: (key: string) => boolean = () => true): Labels {
@@ -93,10 +108,11 @@ export function projectNode(node: V1Node): Node {
     ),
     cordoned: spec.unschedulable === true,
     cordonedBy: shared(managers?.filter(managesCordon).map(({ manager = '' }) => manager)),
-    fenceContested: metadata.annotations?.[FENCE] !== undefined && (managers?.some(contestsFence) ?? false),
+    fenceContested: isFenceContested(metadata),
     ready: holds('Ready'),
     terminating: holds('Terminating'),
     allocatable: shared(parseAmounts(status.allocatable ?? status.capacity)),
+    scaleSet: sharedString(scaleSetIn(spec.providerID)),
   };
 }
 

@@ -1,5 +1,6 @@
 import type { V1Pod, V1PodAffinityTerm, V1PodCondition, V1PodSpec, V1Volume } from '@kubernetes/client-node';
 import { parseTime } from '../text/time.ts';
+import { type AutoscalerArguments, autoscalerArgumentsOf } from './autoscaler-arguments.ts';
 import { type Identity, identityOf, type Owner, ownerOf } from './identity.ts';
 import { schedulingSpec, schedulingVolumes } from './pod-spec.ts';
 import type { Amounts } from './quantity.ts';
@@ -25,6 +26,8 @@ export interface Footprint {
   readonly daemon: boolean;
   readonly mirror: boolean;
   readonly doNotDisrupt: boolean;
+  /** Only for a pod that runs Cluster Autoscaler. */
+  readonly autoscalerArguments: AutoscalerArguments | undefined;
 }
 
 export interface Unscheduled {
@@ -74,6 +77,12 @@ export function hostPortsOf(spec: V1PodSpec): HostPort[] {
     );
 }
 
+/** A sidecar may be named after the autoscaler too. */
+function autoscalerArgumentsIn({ containers }: V1PodSpec): AutoscalerArguments | undefined {
+  const found = containers.flatMap((container) => autoscalerArgumentsOf(container) ?? []);
+  return found.length > 0 ? Object.assign({}, ...found) : undefined;
+}
+
 function footprintOf(pod: V1Pod, spec: V1PodSpec, owner: Owner | undefined): Footprint {
   const annotations = pod.metadata?.annotations ?? {};
   return shared({
@@ -85,6 +94,7 @@ function footprintOf(pod: V1Pod, spec: V1PodSpec, owner: Owner | undefined): Foo
     daemon: owner?.kind === 'DaemonSet' || annotations[DAEMON_ANNOTATION] === 'true',
     mirror: annotations[MIRROR_ANNOTATION] !== undefined,
     doNotDisrupt: annotations[DO_NOT_DISRUPT_ANNOTATION] === 'true',
+    autoscalerArguments: autoscalerArgumentsIn(spec),
   });
 }
 
@@ -140,6 +150,11 @@ export function projectPod(pod: V1Pod): Pod {
 
 export function isFinished(pod: Pod): boolean {
   return pod.phase === 'Succeeded' || pod.phase === 'Failed';
+}
+
+/** It matters to neither the scheduler nor a drain. */
+export function isSpent(pod: Pod): boolean {
+  return isFinished(pod) && pod.deletionAt === undefined;
 }
 
 /** The scheduler skips a pod that is being deleted, so that one is not waiting for a node. */

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { ClusterEvent } from './event.ts';
 import { type ApiObject, type Identity, identityOf } from './identity.ts';
 import { type Kind, project, type RecordOf } from './kinds.ts';
-import { awaitsNode, isFinished, type Pod, type UnscheduledPod } from './pod.ts';
+import { awaitsNode, isFinished, isSpent, type Pod, type UnscheduledPod } from './pod.ts';
 import type { ClusterView, Gap } from './view.ts';
 
 export type Change = {
@@ -37,6 +37,8 @@ function takeFrom<T>(index: Map<string, readonly T[]>, key: string, item: T): vo
 export class ClusterStore implements ClusterView {
   readonly #tables = new Map<Kind, Table>();
   readonly #podsByNode = new Map<string, readonly Pod[]>();
+  readonly #finishedByNode = new Map<string, readonly Pod[]>();
+  readonly #autoscalers = new Set<Pod>();
   readonly #unscheduled = new Set<UnscheduledPod>();
   readonly #eventsBySubject = new Map<string, readonly ClusterEvent[]>();
   readonly #gaps = new Map<Kind, Gap>();
@@ -61,6 +63,14 @@ export class ClusterStore implements ClusterView {
 
   podsOn(nodeName: string): readonly Pod[] {
     return this.#podsByNode.get(nodeName) ?? NONE;
+  }
+
+  finishedPodsOn(nodeName: string): readonly Pod[] {
+    return this.#finishedByNode.get(nodeName) ?? NONE;
+  }
+
+  autoscalerPods(): Iterable<Pod> {
+    return this.#autoscalers;
   }
 
   unscheduledPods(): Iterable<UnscheduledPod> {
@@ -131,10 +141,14 @@ export class ClusterStore implements ClusterView {
   }
 
   #indexPod(before: Pod | undefined, after: Pod | undefined): void {
-    if (before?.nodeName) takeFrom(this.#podsByNode, before.nodeName, before);
+    const byNode = (pod: Pod): Map<string, readonly Pod[]> =>
+      isFinished(pod) ? this.#finishedByNode : this.#podsByNode;
+    if (before?.nodeName) takeFrom(byNode(before), before.nodeName, before);
     if (before && awaitsNode(before)) this.#unscheduled.delete(before);
-    if (after?.nodeName && !isFinished(after)) addTo(this.#podsByNode, after.nodeName, after);
+    if (before) this.#autoscalers.delete(before);
+    if (after?.nodeName && !isSpent(after)) addTo(byNode(after), after.nodeName, after);
     if (after && awaitsNode(after)) this.#unscheduled.add(after);
+    if (after?.footprint.autoscalerArguments && !isFinished(after)) this.#autoscalers.add(after);
   }
 
   #indexEvent(before: ClusterEvent | undefined, after: ClusterEvent | undefined): void {

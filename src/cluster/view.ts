@@ -24,6 +24,9 @@ export interface ClusterView {
   count(kind: Kind): number;
   /** The unfinished pods bound to a node. Any change to them gives a new array, so it can key a WeakMap. */
   podsOn(nodeName: string): readonly Pod[];
+  /** The pods on a node that have finished and are being deleted. They take no room, but a drain waits for them. */
+  finishedPodsOn(nodeName: string): readonly Pod[];
+  autoscalerPods(): Iterable<Pod>;
   unscheduledPods(): Iterable<UnscheduledPod>;
   /** For a Node, also the events that only mention it. */
   eventsAbout(kind: string, name: string, namespace?: string): readonly ClusterEvent[];

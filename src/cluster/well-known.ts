@@ -8,6 +8,8 @@ export const CORDON_TAINT = 'node.kubernetes.io/unschedulable';
 export const DEFAULT_SCHEDULER = 'default-scheduler';
 export const AUTOSCALER = 'cluster-autoscaler';
 export const SCALE_DOWN_DISABLED = 'cluster-autoscaler.kubernetes.io/scale-down-disabled';
+/** Gardener's marker beside a scale-down-disabled of its own, as our fence is beside ours. */
+export const SCALE_DOWN_DISABLED_BY_MCM = `${SCALE_DOWN_DISABLED}-by-mcm`;
 export const DELAY_DELETION_PREFIX = 'delay-deletion.cluster-autoscaler.kubernetes.io/';
 export const KURED_REBOOT = 'weave.works/kured-reboot-in-progress';
 export const MACHINE_CONFIG_STATE = 'machineconfiguration.openshift.io/state';
@@ -15,6 +17,7 @@ export const MACHINE_CONFIG_STATE = 'machineconfiguration.openshift.io/state';
 export const OPENSHIFT_MACHINE = 'machine.openshift.io/machine';
 export const CLUSTER_API_MACHINE = 'cluster.x-k8s.io/machine';
 export const CLUSTER_API_NAMESPACE = 'cluster.x-k8s.io/cluster-namespace';
+export const CLUSTER_API_OWNER = 'cluster.x-k8s.io/owner-name';
 
 export const OUR_PREFIX = 'taintwarden.io/';
 export const HOLD = 'taintwarden.io/hold';

@@ -3,13 +3,14 @@
 // can, so that a new leader finds the same alerts at once, and nobody is paged again.
 import type { Logger } from 'pino';
 import { Counter, type Registry } from 'prom-client';
+import { autoscalerStatus } from '../autoscaler/whereabouts.ts';
 import type { Node } from '../cluster/node.ts';
 import { SOFT_TAINT } from '../cluster/well-known.ts';
 import type { Policy } from '../policy/schema.ts';
-import { autoscalerStatus } from '../taints/autoscaler-status.ts';
 import { removalByHand, uncordonCommand } from '../taints/by-hand.ts';
 import { wantsRemoval } from '../taints/gates.ts';
 import { describeNextStep, nextStepFor } from '../taints/next-step.ts';
+import { unbrokenWatchNeeded } from '../taints/watching.ts';
 import { describeBlockedPods, describeHold, describeLeftoverCordon, summaryOf } from '../taints/wording.ts';
 import { type Alert, type AlertmanagerOptions, AlertmanagerPusher } from '../telemetry/alertmanager.ts';
 import { formatDuration, HOUR, MINUTE } from '../text/time.ts';
@@ -20,7 +21,7 @@ import type { Observables } from './metrics.ts';
 export type AlertRoute = Omit<AlertmanagerOptions, 'clock' | 'logger' | 'alerts' | 'onResult'>;
 
 const OVERDUE_TAINT = 3 * HOUR;
-// Past confirmFor. A removal that is this late is failing.
+// Past its wait. A removal that is this late is failing.
 const LATE_REMOVAL = 2 * MINUTE;
 const SILENT_AUTOSCALER = 20 * MINUTE;
 
@@ -54,7 +55,7 @@ function taintAlerts(finding: TaintFinding, orphanedFor: number, policy: Policy,
   const { judgement, holds, blockedPods } = finding;
   const { node, taint, rule, verdict, since = now, followsHard } = judgement;
   const shouldGo = wantsRemoval(judgement) && holds.length === 0 && !policy.dryRun;
-  const late = shouldGo && orphanedFor >= rule.confirmFor + LATE_REMOVAL;
+  const late = shouldGo && orphanedFor >= unbrokenWatchNeeded(judgement) + LATE_REMOVAL;
   const due = verdict === 'orphaned' ? !shouldGo || late : now - since >= OVERDUE_TAINT;
   // A live soft taint marks a candidate, not a deletion.
   const candidate = verdict === 'live' && taint.key === SOFT_TAINT;
@@ -78,7 +79,7 @@ function taintAlerts(finding: TaintFinding, orphanedFor: number, policy: Policy,
   const blocks = { summary: `An orphaned taint keeps Pending pods off node ${node.name}.`, ...cure };
   return [
     alert('TaintwardenOrphanedTaint', labels, stays),
-    ...(blockedPods.length > 0 ? [alert('TaintwardenOrphanedTaintBlocksPods', labels, blocks)] : []),
+    ...(blockedPods?.length ? [alert('TaintwardenOrphanedTaintBlocksPods', labels, blocks)] : []),
   ];
 }
 
@@ -116,7 +117,7 @@ function deletionAlerts(nodes: readonly string[]): Alert[] {
 }
 
 function silenceAlerts({ view, policies }: Observables, now: number): Alert[] {
-  const silence = now - (autoscalerStatus(view, policies.policy)?.seenAt ?? now);
+  const silence = now - (autoscalerStatus(view, policies.policy, now)?.seenAt ?? now);
   if (silence < SILENT_AUTOSCALER) return [];
   const summary = 'Cluster Autoscaler has stopped updating its status.';
   const description = `Its status ConfigMap is ${formatDuration(silence)} old, whatever health it claims. Check its pod and its log.`;

@@ -1,4 +1,5 @@
 // Wires the running process together, and is the one owner of its start and stop.
+
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { hostname } from 'node:os';
@@ -10,6 +11,7 @@ import type { Clock } from '../kube/clock.ts';
 import type { Connection } from '../kube/connection.ts';
 import { EventRecorder } from '../kube/event-recorder.ts';
 import { type ElectionOptions, type Lead, LeaderElection, UNCONTESTED } from '../kube/leader-election.ts';
+import { ServerClock } from '../kube/server-clock.ts';
 import { requirePolicyFile } from '../policy/file.ts';
 import { DEFAULT_POLICY } from '../policy/schema.ts';
 import { type ListenAddress, serveProbes } from '../telemetry/probes.ts';
@@ -21,7 +23,9 @@ import { Leader } from './leader.ts';
 import { addGauges, type Observables } from './metrics.ts';
 import { nodeCounters } from './nodes/counters.ts';
 import { Ledger } from './nodes/ledger.ts';
+import { RemovalRecords } from './nodes/removal-records.ts';
 import { type ConfigMapName, followPolicyConfigMap, followPolicyFile } from './policy-sources.ts';
+import { followServerClock } from './timekeeping.ts';
 import { Watches } from './watches.ts';
 
 export interface ControllerSettings {
@@ -43,7 +47,7 @@ async function aborted(signal: AbortSignal): Promise<void> {
 /** Returns once `stopping` has aborted, the fences are lifted and the lease is given up. */
 export async function runController(
   settings: ControllerSettings,
-  clock: Clock,
+  localClock: Clock,
   logger: Logger,
   stopping: AbortSignal,
 ): Promise<void> {
@@ -52,12 +56,13 @@ export async function runController(
   const firstReading = policyFile === undefined ? undefined : await requirePolicyFile(policyFile);
   const registry = new Registry();
   const client = new KubeClient(connection, { userAgent: USER_AGENT, onAnswer: requestObserver(registry) });
+  const clock = new ServerClock(localClock, client);
   const store = new ClusterStore();
-  const ledger = new Ledger(store, clock);
   // The watches outlast `stopping`, since lifting the fences needs them.
   const watching = new AbortController();
   const informing = { client, clock, logger, watchLifetime: settings.watchLifetime };
   const watches = new Watches(store, informing, watching.signal);
+  const ledger = new Ledger(store, clock, watches, new RemovalRecords(clock, policies));
   let policyWatch: { readonly healthy: boolean } | undefined;
   let leader: Leader | undefined;
 
@@ -85,16 +90,18 @@ export async function runController(
     ledger.observe(change);
     leader?.observe(change);
   });
-  watches.onHealth = (): void => leader?.healthChanged();
+  watches.onHealth = (blindFor): void => {
+    if (blindFor !== undefined) ledger.sightRestored(blindFor);
+    leader?.reviewAll();
+  };
+  followServerClock(clock, logger, (step) => {
+    if (step > 0) ledger.advance(step);
+    leader?.reviewAll();
+  });
   policies.onReading = (changed): void => {
     watches.followStatus(policies.policy.autoscaler.statusConfigMap);
     leader?.policyRead(changed);
   };
-  watches.start();
-  if (policyConfigMap) policyWatch = followPolicyConfigMap(policyConfigMap, policies, informing, watching.signal);
-  else policies.offer(firstReading ?? { ok: true, policy: DEFAULT_POLICY, warnings: [] });
-  if (policyFile) followPolicyFile(policyFile, policies, informing, watching.signal);
-
   const identity = `${hostname()}_${randomUUID()}`;
   const lead: Lead = async (tenure) => {
     const ending = AbortSignal.any([stopping, tenure.signal]);
@@ -120,23 +127,32 @@ export async function runController(
     };
     const current = new Leader(context, ledger, counters);
     leader = current;
-    void pusher?.run(ending);
-    await aborted(ending);
-    leader = undefined;
-    await current.stop();
+    try {
+      await Promise.all([pusher?.run(ending), aborted(ending)]);
+    } finally {
+      leader = undefined;
+      await current.stop();
+    }
   };
 
-  // A replica that cannot judge yet must not take the lease from one that can.
-  while (!stopping.aborted && !(watches.hasSynced('Node') && watches.settled && policies.settled))
-    await clock.sleep(50, stopping);
-  if (!stopping.aborted) {
+  // Whatever is left running after a throw would keep the process alive, idle, and healthy to its probes.
+  try {
+    watches.start();
+    if (policyConfigMap) policyWatch = followPolicyConfigMap(policyConfigMap, policies, informing, watching.signal);
+    else policies.offer(firstReading ?? { ok: true, policy: DEFAULT_POLICY, warnings: [] });
+    if (policyFile) followPolicyFile(policyFile, policies, informing, watching.signal);
+    // A replica that cannot judge yet must not take the lease from one that can.
+    while (!stopping.aborted && !(watches.hasSynced('Node') && watches.settled && policies.settled))
+      await clock.sleep(50, stopping);
+    if (stopping.aborted) return;
     logger.info({ nodes: store.count('Node'), pods: store.count('Pod') }, 'synced');
     const election = new LeaderElection({ ...lease, client, clock, logger, identity });
     await (settings.leaderElect ? election.run(lead, stopping) : lead(UNCONTESTED));
+  } finally {
+    watching.abort();
+    server.close();
+    server.closeAllConnections();
+    client.close();
+    logger.info('stopped');
   }
-  watching.abort();
-  server.close();
-  server.closeAllConnections();
-  client.close();
-  logger.info('stopped');
 }

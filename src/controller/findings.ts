@@ -6,7 +6,8 @@ import type { Judgement } from '../taints/judgement.ts';
 export interface TaintFinding {
   readonly judgement: Judgement;
   readonly holds: readonly Hold[];
-  readonly blockedPods: readonly string[];
+  /** Undefined until they have been counted. */
+  readonly blockedPods: readonly string[] | undefined;
 }
 
 /** The pods of one workload that are stuck for one cause. A pod with no owner is its own workload. */

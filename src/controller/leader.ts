@@ -30,7 +30,8 @@ export class Leader implements Findings {
     this.#pods.observe(change);
   }
 
-  healthChanged(): void {
+  /** For a change in the health of a watch, or a jump of the clock. */
+  reviewAll(): void {
     this.#nodes.reviewAll();
     this.#pods.reviewAll();
   }

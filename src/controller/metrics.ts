@@ -1,14 +1,14 @@
 import type { Registry } from 'prom-client';
+import { autoscalerStatus } from '../autoscaler/whereabouts.ts';
 import type { ClusterView } from '../cluster/view.ts';
-import type { Clock } from '../kube/clock.ts';
-import { autoscalerStatus } from '../taints/autoscaler-status.ts';
+import type { ServerClock } from '../kube/server-clock.ts';
 import { type Sample, sampledGauge } from '../telemetry/sampled-gauge.ts';
 import { VERSION } from '../version.ts';
 import type { CurrentPolicy } from './current-policy.ts';
 import { type Findings, MOST_WORKLOADS, type TaintFinding } from './findings.ts';
 
 export interface Observables {
-  readonly clock: Clock;
+  readonly clock: ServerClock;
   readonly view: ClusterView;
   readonly policies: CurrentPolicy;
   readonly leaseName: string;
@@ -19,7 +19,8 @@ export interface Observables {
 
 type Define = (name: string, help: string, labelNames: readonly string[], samples: () => readonly Sample[]) => void;
 
-function addStateGauges(define: Define, { view, policies, leaseName, watchHealth, findings }: Observables): void {
+function addStateGauges(define: Define, observables: Observables): void {
+  const { clock, view, policies, leaseName, watchHealth, findings } = observables;
   define('taintwarden_build_info', 'The running version.', ['version', 'node_version'], () => [
     [{ version: VERSION, node_version: process.version }, 1],
   ]);
@@ -32,6 +33,9 @@ function addStateGauges(define: Define, { view, policies, leaseName, watchHealth
   define('taintwarden_informer_synced', 'Whether a watch is synced and connected.', ['resource'], () =>
     watchHealth().map(([resource, healthy]) => [{ resource }, Number(healthy)]),
   );
+  define('taintwarden_clock_skew_seconds', "How far this replica's clock is ahead of the API server's.", [], () => [
+    [{}, Math.round(clock.skew / 1000)],
+  ]);
   define('leader_election_master_status', 'Whether this replica leads.', ['name'], () => [
     [{ name: leaseName }, Number(findings() !== undefined)],
   ]);
@@ -40,7 +44,7 @@ function addStateGauges(define: Define, { view, policies, leaseName, watchHealth
     "The newest time in the autoscaler's status.",
     [],
     () => {
-      const seenAt = autoscalerStatus(view, policies.policy)?.seenAt;
+      const seenAt = autoscalerStatus(view, policies.policy, clock.now())?.seenAt;
       return seenAt === undefined ? [] : [[{}, seenAt / 1000]];
     },
   );
@@ -80,9 +84,9 @@ function addFindingGauges(define: Define, { clock, policies, findings }: Observa
   );
   define(
     'taintwarden_taint_blocked_pods',
-    'Pending pods that would fit the node but for this taint and its cordon.',
+    'Pending pods that would land on the node if this taint and its cordon went.',
     ['node', 'key'],
-    perAlertedTaint(({ blockedPods }) => [[{}, blockedPods.length]]),
+    perAlertedTaint(({ blockedPods }) => (blockedPods ? [[{}, blockedPods.length]] : [])),
   );
   define(
     'taintwarden_removal_held',

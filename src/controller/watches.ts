@@ -1,11 +1,16 @@
 import type { ApiObject } from '../cluster/identity.ts';
+import { project } from '../cluster/kinds.ts';
+import { isSpent } from '../cluster/pod.ts';
 import type { ClusterStore } from '../cluster/store.ts';
+import { AUTOSCALER } from '../cluster/well-known.ts';
 import { Informer, type InformerOptions } from '../kube/informer.ts';
 import type { Collection } from '../kube/list.ts';
 import { objectsNamed, RESOURCES, type ServedKind, WATCHED_KINDS, watchedObjects } from '../live/resources.ts';
 
 /** A verdict rests on these, so an outage of one starts every confirmation again. */
 const EVIDENCE: readonly ServedKind[] = ['Node', 'Pod', 'Event'];
+
+const OPTIONAL: readonly ServedKind[] = ['Lease'];
 
 /** Keeps the store in step with the cluster, and marks a kind as a gap while its watch is down. */
 export class Watches {
@@ -15,8 +20,9 @@ export class Watches {
   readonly #informers = new Map<ServedKind, Informer<ApiObject>>();
   #status: { readonly name: string; readonly stop: AbortController } | undefined;
   #lastOutageAt = Number.NEGATIVE_INFINITY;
-  /** Called when a watch goes down or comes up. */
-  onHealth: () => void = () => {};
+  #blindSince: number | undefined;
+  /** Called when a watch goes down or comes up. `blindFor` is set when that ends an outage of the evidence. */
+  onHealth: (blindFor: number | undefined) => void = () => {};
 
   constructor(store: ClusterStore, options: InformerOptions, signal: AbortSignal) {
     this.#store = store;
@@ -26,6 +32,7 @@ export class Watches {
 
   start(): void {
     for (const kind of WATCHED_KINDS) this.#watch(kind, watchedObjects(kind), this.#signal);
+    this.#watch('Lease', objectsNamed('Lease', AUTOSCALER), this.#signal);
   }
 
   /** The policy names the autoscaler's status ConfigMap, so this watch follows the policy. */
@@ -54,13 +61,35 @@ export class Watches {
     return this.#lastOutageAt;
   }
 
+  /** Since when a watch on the evidence has been down. */
+  get blindSince(): number | undefined {
+    return this.#blindSince;
+  }
+
   health(): [resource: string, healthy: boolean][] {
-    return [...this.#informers].map(([kind, { healthy }]) => [RESOURCES[kind].plural, healthy]);
+    const required = [...this.#informers].filter(([kind]) => !OPTIONAL.includes(kind));
+    return required.map(([kind, { healthy }]) => [RESOURCES[kind].plural, healthy]);
   }
 
   /** Undefined during a relist. */
   resourceVersion(kind: ServedKind): string | undefined {
     return this.#informers.get(kind)?.resourceVersion;
+  }
+
+  #putPod(object: ApiObject): void {
+    const pod = project('Pod', object);
+    if (isSpent(pod)) this.#store.remove('Pod', object);
+    else this.#store.put('Pod', pod);
+  }
+
+  /** At an outage's start or end. Returns its length, once it is over. */
+  #noteOutage(): number | undefined {
+    const { clock } = this.#options;
+    this.#lastOutageAt = clock.elapsed();
+    const blindSince = this.#blindSince ?? clock.now();
+    const isOver = EVIDENCE.every((kind) => this.#informers.get(kind)?.healthy);
+    this.#blindSince = isOver ? undefined : blindSince;
+    return isOver ? clock.now() - blindSince : undefined;
   }
 
   #watch(kind: ServedKind, collection: Collection, signal: AbortSignal): void {
@@ -73,7 +102,7 @@ export class Watches {
       );
     const sink = {
       beginList: (): void => store.beginRelist(kind),
-      put: (object: ApiObject): void => store.add(kind, object),
+      put: (object: ApiObject): void => (kind === 'Pod' ? this.#putPod(object) : store.add(kind, object)),
       endList: (): void => store.endRelist(kind),
       remove(object: ApiObject): void {
         try {
@@ -85,14 +114,14 @@ export class Watches {
       },
       onHealth: (problem: string | undefined): void => {
         setGap(problem && `is down: ${problem}`);
-        if (EVIDENCE.includes(kind)) this.#lastOutageAt = this.#options.clock.elapsed();
-        this.onHealth();
+        this.onHealth(EVIDENCE.includes(kind) ? this.#noteOutage() : undefined);
       },
     };
     setGap('has not synced yet');
     const informer = new Informer(collection, sink, {
       ...this.#options,
       logger: this.#options.logger.child({ resource }),
+      optional: OPTIONAL.includes(kind),
     });
     this.#informers.set(kind, informer);
     void informer.run(signal);

@@ -79,6 +79,8 @@ export class KubeClient {
   readonly #options: ClientOptions;
   readonly #transport: typeof http | typeof https;
   readonly #agent: http.Agent;
+  /** Hears the Date header of each answer, and how long that answer took. */
+  onDate: (date: string, roundTrip: number) => void = () => {};
 
   constructor(connection: Connection, options: ClientOptions) {
     this.#connection = connection;
@@ -142,8 +144,11 @@ export class KubeClient {
     const timer = setTimeout(() => limit.abort(), timeout);
     let status = 0;
     try {
+      const sentAt = performance.now();
       const response = await this.#send(call, limit.signal);
       status = response.statusCode ?? 0;
+      // A 5xx may be a load balancer's, with a clock of its own.
+      if (status < 500) this.onDate(response.headers.date ?? '', performance.now() - sentAt);
       if (status >= 300) throw refusal(response, await bodyOf(response));
       return await read(response);
     } catch (error) {

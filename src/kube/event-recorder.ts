@@ -3,7 +3,7 @@ import PQueue from 'p-queue';
 import type { Logger } from 'pino';
 import { messageOf } from '../text/input-error.ts';
 import { printable } from '../text/printable.ts';
-import { formatTime } from '../text/time.ts';
+import { formatTime, MINUTE } from '../text/time.ts';
 import { truncated } from '../text/words.ts';
 import { ApiError, hasStatus } from './api-error.ts';
 import { backoff } from './backoff.ts';
@@ -34,7 +34,9 @@ interface Series {
   stored: boolean;
 }
 
-const LONGEST_MESSAGE = 1024;
+/** An Event expires after an hour, so one about a problem that stands is recorded again this often. */
+export const REPEAT_AFTER = 30 * MINUTE;
+export const LONGEST_MESSAGE = 1024;
 const MOST_SERIES = 1024;
 const MOST_WAITING = 2000;
 const MOST_TRIES = 8;

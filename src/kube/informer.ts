@@ -27,10 +27,13 @@ export interface InformerOptions {
   readonly clock: Clock;
   readonly logger: Logger;
   readonly watchLifetime: number;
+  /** The right to it may have been withheld on purpose, so a refusal is no fault, and is seldom tried again. */
+  readonly optional?: boolean;
 }
 
 // A watch that ends sooner than this is not working, whatever its status was.
 const SHORTEST_GOOD_WATCH = 500;
+const REFUSAL_STANDS_FOR = 600_000;
 
 /** Lists a collection page by page and then watches it, for as long as it runs and whatever goes wrong. */
 export class Informer<T extends Versioned> {
@@ -77,6 +80,11 @@ export class Informer<T extends Versioned> {
         });
       } catch (error) {
         if (signal.aborted) return;
+        if (this.#options.optional && hasStatus(error, 403)) {
+          this.#report(messageOf(error), 'info');
+          await this.#options.clock.sleep(REFUSAL_STANDS_FOR, signal);
+          continue;
+        }
         // 410: our version, or a continue token, has expired. 504: the server has not reached our version.
         const outdated = hasStatus(error, 410, 504);
         if (outdated) this.#resourceVersion = undefined;
@@ -125,10 +133,10 @@ export class Informer<T extends Versioned> {
     }
   }
 
-  #report(problem: string | undefined): void {
+  #report(problem: string | undefined, level: 'warn' | 'info' = 'warn'): void {
     const state = problem === undefined ? 'healthy' : 'down';
     if (state === this.#state) return;
-    if (problem !== undefined) this.#options.logger.warn({ error: problem }, 'watch is down; retrying');
+    if (problem !== undefined) this.#options.logger[level]({ error: problem }, 'watch is down; retrying');
     else if (this.#state === 'down') this.#options.logger.info('watch is up again');
     this.#state = state;
     this.#sink.onHealth(problem);

@@ -72,7 +72,9 @@ export class LeaderElection {
       lost.signal.throwIfAborted();
     };
     logger.info({ identity }, 'became the leader');
-    const leading = lead({ signal: lost.signal, assertHeld }).finally(() => done.abort());
+    const leading = lead({ signal: lost.signal, assertHeld });
+    // Its failure is met below, once the lease is no longer being renewed.
+    leading.catch(() => {}).finally(() => done.abort());
 
     while (!done.signal.aborted && !lost.signal.aborted) {
       const cancelDeadline = clock.after(this.#heldUntil - clock.elapsed(), lose);
@@ -84,8 +86,11 @@ export class LeaderElection {
       cancelDeadline();
     }
     if (lost.signal.aborted) logger.warn({ identity }, 'lost the lead; stopped writing');
-    await leading;
-    if (!lost.signal.aborted) await this.#release();
+    try {
+      await leading;
+    } finally {
+      if (!lost.signal.aborted) await this.#release();
+    }
   }
 
   async #claim(signal: AbortSignal): Promise<'held' | 'taken' | 'failed'> {

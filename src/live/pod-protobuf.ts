@@ -38,6 +38,9 @@ const PORT = message({
 
 const CONTAINER = message({
   1: ['name', text],
+  2: ['image', textIfSet],
+  3: ['command', texts],
+  4: ['args', texts],
   6: ['ports', repeated(PORT)],
   8: ['resources', RESOURCES],
   24: ['restartPolicy', text],

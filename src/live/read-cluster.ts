@@ -1,36 +1,31 @@
 // One read of a live cluster, for the commands. What the user may not read becomes a gap, not a failure.
+import PQueue from 'p-queue';
+import { autoscalerFlags } from '../autoscaler/flags.ts';
+import { statusConfigMaps, traceIn } from '../autoscaler/whereabouts.ts';
 import type { ApiObject } from '../cluster/identity.ts';
 import { machineNamedBy } from '../cluster/machine.ts';
-import { findTaint } from '../cluster/node.ts';
+import { findTaint, type Node } from '../cluster/node.ts';
 import { ClusterStore } from '../cluster/store.ts';
-import { HARD_TAINT } from '../cluster/well-known.ts';
-import { hasStatus } from '../kube/api-error.ts';
+import { AUTOSCALER, HARD_TAINT } from '../cluster/well-known.ts';
 import type { KubeClient } from '../kube/client.ts';
-import { listAll } from '../kube/list.ts';
+import type { Collection } from '../kube/list.ts';
 import type { Policy } from '../policy/schema.ts';
 import { readMachine } from './machines.ts';
-import { objectPath, RESOURCES, relevantObjects, type ServedKind, WATCHED_KINDS } from './resources.ts';
+import { readConfigMap, visitIfAllowed } from './read-if-allowed.ts';
+import { objectsNamed, podsOnNode, RESOURCES, relevantObjects, type ServedKind, WATCHED_KINDS } from './resources.ts';
+
+const NODES_AT_ONCE = 8;
+const FINISHED = ['Pending', 'Running', 'Unknown'].map((phase) => `status.phase!=${phase}`);
 
 /** False if the user may not read them. */
-async function readInto(
-  store: ClusterStore,
-  client: KubeClient,
-  kind: ServedKind,
-  namespace?: string,
-): Promise<boolean> {
-  try {
-    await listAll<ApiObject>(client, relevantObjects(kind, namespace), (object) => store.add(kind, object));
-    return true;
-  } catch (error) {
-    if (hasStatus(error, 403)) return false;
-    throw error;
-  }
+function readInto(store: ClusterStore, client: KubeClient, kind: ServedKind, collection: Collection): Promise<boolean> {
+  return visitIfAllowed<ApiObject>(client, collection, (object) => store.add(kind, object));
 }
 
 async function readKind(store: ClusterStore, client: KubeClient, kind: ServedKind, namespace: string): Promise<void> {
-  if (await readInto(store, client, kind)) return;
+  if (await readInto(store, client, kind, relevantObjects(kind))) return;
   const { plural, namespaced } = RESOURCES[kind];
-  if (namespaced && (await readInto(store, client, kind, namespace))) {
+  if (namespaced && (await readInto(store, client, kind, relevantObjects(kind, namespace)))) {
     store.setGap(kind, {
       type: 'partial',
       detail: `you may list ${plural} in ${namespace}, but not in every namespace`,
@@ -42,30 +37,39 @@ async function readKind(store: ClusterStore, client: KubeClient, kind: ServedKin
   }
 }
 
-async function readStatus(store: ClusterStore, client: KubeClient, name: string, namespace: string): Promise<void> {
-  try {
-    const status = await client.find<ApiObject>(objectPath('ConfigMap', name, namespace));
-    if (status) store.add('ConfigMap', status);
-  } catch (error) {
-    if (!hasStatus(error, 403)) throw error;
-    store.setGap('ConfigMap', { type: 'unreadable', detail: `you may not read the ConfigMap ${namespace}/${name}` });
+/** For a user who may not search every namespace: looks in those where the autoscaler has left a trace. */
+async function readStatusWhereTraced(store: ClusterStore, client: KubeClient, policy: Policy): Promise<void> {
+  const { namespaces, statusConfigMap: name, searchElsewhere } = policy.autoscaler;
+  const signs = [...autoscalerFlags(store, policy), ...store.list('Lease'), ...store.list('Event')];
+  const elsewhere = searchElsewhere ? [...new Set(signs.map(({ namespace }) => namespace))] : [];
+  const refused: string[] = [];
+  for (const namespace of new Set([...namespaces, ...elsewhere.filter((one) => traceIn(one, store, policy))])) {
+    const status = await readConfigMap(client, name, namespace);
+    if (status === 'refused') refused.push(namespace);
+    else if (status) store.add('ConfigMap', status);
   }
+  if (refused.length > 0 && statusConfigMaps(store, policy).length === 0)
+    store.setGap('ConfigMap', { type: 'unreadable', detail: `you may not read the ConfigMap ${refused[0]}/${name}` });
+}
+
+async function readAroundTaint(store: ClusterStore, client: KubeClient, node: Node): Promise<void> {
+  const reference = machineNamedBy(node);
+  if (reference) store.put('Machine', await readMachine(client, reference));
+  await readInto(store, client, 'Pod', podsOnNode(node.name, ...FINISHED));
 }
 
 /** `namespace` is where to look for a kind that the user may not list everywhere. */
-export async function readCluster(
-  client: KubeClient,
-  { autoscaler }: Policy,
-  namespace: string,
-): Promise<ClusterStore> {
+export async function readCluster(client: KubeClient, policy: Policy, namespace: string): Promise<ClusterStore> {
   const store = new ClusterStore();
-  await Promise.all([
+  const [searchedEverywhere] = await Promise.all([
+    readInto(store, client, 'ConfigMap', objectsNamed('ConfigMap', policy.autoscaler.statusConfigMap)),
+    readInto(store, client, 'Lease', objectsNamed('Lease', AUTOSCALER)),
     ...WATCHED_KINDS.map((kind) => readKind(store, client, kind, namespace)),
-    ...autoscaler.namespaces.map((home) => readStatus(store, client, autoscaler.statusConfigMap, home)),
   ]);
-  for (const node of store.list('Node')) {
-    const reference = findTaint(node, HARD_TAINT) && machineNamedBy(node);
-    if (reference) store.put('Machine', await readMachine(client, reference));
-  }
+  if (!searchedEverywhere) await readStatusWhereTraced(store, client, policy);
+  const tainted = [...store.list('Node')].filter((node) => findTaint(node, HARD_TAINT));
+  await new PQueue({ concurrency: NODES_AT_ONCE }).addAll(
+    tainted.map((node) => () => readAroundTaint(store, client, node)),
+  );
   return store;
 }

@@ -38,6 +38,7 @@ export const RESOURCES: Readonly<Record<ServedKind, Resource>> = {
   Job: inNamespace('batch/v1', 'jobs'),
   CronJob: inNamespace('batch/v1', 'cronjobs'),
   ReplicationController: inNamespace('v1', 'replicationcontrollers'),
+  Lease: inNamespace('coordination.k8s.io/v1', 'leases'),
 };
 
 /** The kinds that are read whole. The others are read for one pod or node, when it needs them. */
@@ -54,7 +55,7 @@ export const WATCHED_KINDS = [
   'VolumeAttachment',
 ] as const satisfies readonly ServedKind[];
 
-export const UNFINISHED_PODS = 'status.phase!=Succeeded,status.phase!=Failed';
+const UNFINISHED_PODS = 'status.phase!=Succeeded,status.phase!=Failed';
 
 /** A page of JSON is parsed whole, and in a relist those of all kinds come on top of a full store. */
 const JSON_PAGE_SIZE = 100;
@@ -76,9 +77,19 @@ export function relevantObjects(kind: ServedKind, namespace?: string): Collectio
   return { path: collectionPath(kind, namespace), query: { fieldSelector: FIELD_SELECTORS[kind] } };
 }
 
-/** The same, for a reader that keeps nothing but records. Only pods are many enough for protobuf to pay. */
+/**
+ * The same, for a reader that keeps nothing but records. Only pods are many enough for protobuf to pay. Finished ones
+ * come too, since no selector can pick out those that are being deleted.
+ */
 export function watchedObjects(kind: ServedKind): Collection {
-  return { ...relevantObjects(kind), ...(kind === 'Pod' ? { protobuf: POD_PROTOBUF } : { pageSize: JSON_PAGE_SIZE }) };
+  if (kind === 'Pod') return { path: collectionPath(kind), protobuf: POD_PROTOBUF };
+  return { ...relevantObjects(kind), pageSize: JSON_PAGE_SIZE };
+}
+
+/** From the API server's cache, which is indexed by node. A read from etcd would scan every pod in the cluster. */
+export function podsOnNode(name: string, ...conditions: readonly string[]): Collection {
+  const fieldSelector = [`spec.nodeName=${name}`, ...conditions].join();
+  return { path: collectionPath('Pod'), query: { fieldSelector, resourceVersion: '0' }, pageSize: 0 };
 }
 
 /** A list by name, which a right limited by `resourceNames` allows. */

@@ -1,6 +1,8 @@
 // A view of the cluster as it would be after a change to one node.
+
 import type { Kind, RecordOf } from '../cluster/kinds.ts';
 import type { Node } from '../cluster/node.ts';
+import { overlay } from '../cluster/overlay.ts';
 import type { Pod } from '../cluster/pod.ts';
 import type { ClusterView } from '../cluster/view.ts';
 import { CORDON_TAINT } from '../cluster/well-known.ts';
@@ -14,17 +16,14 @@ export function viewWith(
 ): ClusterView {
   const nodes = [...others].filter(({ name }) => name !== node.name).concat(node);
   const pods = view.podsOn(node.name).filter((pod) => !gone.includes(pod));
-  return {
+  return overlay(view, {
     get: <K extends Kind>(kind: K, name: string, namespace?: string) =>
       kind === 'Node' && name === node.name ? (node as RecordOf<K>) : view.get(kind, name, namespace),
     list: <K extends Kind>(kind: K, namespace?: string) =>
       kind === 'Node' ? (nodes as RecordOf<K>[]) : view.list(kind, namespace),
     count: (kind) => (kind === 'Node' ? nodes.length : view.count(kind)),
     podsOn: (name) => (name === node.name ? pods : view.podsOn(name)),
-    unscheduledPods: () => view.unscheduledPods(),
-    eventsAbout: (kind, name, namespace) => view.eventsAbout(kind, name, namespace),
-    gap: (kind) => view.gap(kind),
-  };
+  });
 }
 
 /** The node without one taint, and without its cordon. */

@@ -107,7 +107,11 @@ export const policySchema = z.strictObject({
       namespaces: z
         .array(objectName)
         .default(['kube-system', 'openshift-machine-api'])
-        .describe('Where its status ConfigMap may be.'),
+        .describe('Where its status ConfigMap is expected, and trusted above any other.'),
+      searchElsewhere: z
+        .boolean()
+        .default(true)
+        .describe("Also heed a status, or an autoscaler's pod, in any other namespace."),
       statusConfigMap: objectName.default('cluster-autoscaler-status'),
     })
     .prefault({}),
@@ -121,4 +125,13 @@ export const DEFAULT_POLICY: Policy = policySchema.parse({});
 
 export function policyJsonSchema(): object {
   return { title: 'taintwarden policy', ...z.toJSONSchema(policySchema, { io: 'input', target: 'draft-7' }) };
+}
+
+/** JSON that parses to the same policy. */
+export function policyAsText(policy: Policy): string {
+  const durations = ['provenAfter', 'unprovenAfter', 'confirmFor', 'window', 'pendingFor'];
+  return JSON.stringify(policy, (key, value) => {
+    if (typeof value !== 'number' || !durations.includes(key)) return value;
+    return Number.isFinite(value) ? `${Math.ceil(value)}ms` : 'never';
+  });
 }

@@ -1,7 +1,9 @@
 import type { V1Lease, V1Node } from '@kubernetes/client-node';
 import { projectEvent } from '../cluster/event.ts';
 import { type ApiObject, identityOf, qualifiedName } from '../cluster/identity.ts';
+import type { Kind } from '../cluster/kinds.ts';
 import { ClusterStore } from '../cluster/store.ts';
+import { AUTOSCALER } from '../cluster/well-known.ts';
 import { messageOf } from '../text/input-error.ts';
 import { latest, parseTime } from '../text/time.ts';
 import { counted, truncated } from '../text/words.ts';
@@ -10,7 +12,6 @@ import { Flaw } from './flaw.ts';
 import { DumpTooLarge, LIMITS } from './limits.ts';
 import { type Fields, Misfit } from './shape.ts';
 import { SHAPES } from './shapes.ts';
-import type { UsedKind } from './used-kinds.ts';
 
 /** A time at which the cluster is known to have been running, and what shows it. */
 export interface Moment {
@@ -18,7 +19,7 @@ export interface Moment {
   readonly sign: 'node heartbeat' | 'lease renewal' | 'event' | 'snapshot';
 }
 
-function momentIn(kind: UsedKind, object: ApiObject): [number | undefined, Moment['sign']] | undefined {
+function momentIn(kind: Kind, object: ApiObject): [number | undefined, Moment['sign']] | undefined {
   if (kind === 'Lease') return [parseTime((object as V1Lease).spec?.renewTime), 'lease renewal'];
   if (kind === 'Event') return [projectEvent(object).at, 'event'];
   if (kind !== 'Node') return undefined;
@@ -28,7 +29,7 @@ function momentIn(kind: UsedKind, object: ApiObject): [number | undefined, Momen
   return [heartbeats?.reduce((a, b) => latest(a, b), undefined), 'node heartbeat'];
 }
 
-function flawIn(kind: UsedKind, { metadata }: ApiObject, line: number, error: unknown): Flaw {
+function flawIn(kind: Kind, { metadata }: ApiObject, line: number, error: unknown): Flaw {
   const name = typeof metadata?.name === 'string' ? ` ${truncated(metadata.name, 253)}` : '';
   const cause = error instanceof Misfit ? `${truncated(error.path.slice(1), 400)} ${error.message}` : messageOf(error);
   const hint = cause.endsWith('is missing') ? '; is the file cut short?' : '';
@@ -49,14 +50,16 @@ export class Contents {
     this.#namespace = namespace;
   }
 
-  add(kind: UsedKind, object: Fields, line: number): void {
+  add(kind: Kind, object: Fields, line: number): void {
     if (++this.objects > LIMITS.objects) throw new DumpTooLarge(`there are over ${counted(LIMITS.objects, 'object')}`);
     try {
       SHAPES[kind].mend(object);
       applyDefaults(kind, object, this.#namespace);
       const [at, sign] = momentIn(kind, object) ?? [];
       if (at !== undefined && sign) this.witness({ at, sign });
-      if (kind !== 'Lease' && this.#isNewest(kind, object)) this.store.add(kind, object);
+      // Any other Lease only tells the time.
+      const isKept = kind !== 'Lease' || identityOf(object).name === AUTOSCALER;
+      if (isKept && this.#isNewest(kind, object)) this.store.add(kind, object);
     } catch (error) {
       throw flawIn(kind, object, line, error);
     }
@@ -68,7 +71,7 @@ export class Contents {
   }
 
   /** Where either copy has no resourceVersion, as in a manifest, the one that is read last wins. */
-  #isNewest(kind: UsedKind, object: ApiObject): boolean {
+  #isNewest(kind: Kind, object: ApiObject): boolean {
     const key = [kind, qualifiedName(identityOf(object))].join('/');
     const version = Number(object.metadata?.resourceVersion || Number.NaN);
     this.hasServedObjects ||= !Number.isNaN(version);

@@ -1,6 +1,8 @@
 // Works out where a dump holds all the objects of a kind. Only there does an object's absence prove anything.
+
+import type { Kind } from '../cluster/kinds.ts';
 import type { Place } from './layout.ts';
-import { isNamespaced, type UsedKind } from './used-kinds.ts';
+import { isNamespaced } from './used-kinds.ts';
 
 /** One list, or the objects that stand by themselves in one file. */
 export class Listing {
@@ -11,7 +13,7 @@ export class Listing {
   size = 0;
   /** How many have a resourceVersion, which a manifest lacks. */
   served = 0;
-  readonly kinds = new Set<UsedKind>();
+  readonly kinds = new Set<Kind>();
   /** Of all its objects, whether we use them or not. */
   readonly namespaces = new Set<string>();
 }
@@ -47,9 +49,9 @@ function isOfWholeCluster(listing: Listing): boolean {
 
 export class Coverage {
   hasUnfilteredPods = false;
-  readonly #extents = new Map<UsedKind, Set<string> | 'all'>();
+  readonly #extents = new Map<Kind, Set<string> | 'all'>();
   /** Kinds with an empty typed list that does not say of which namespace it is. */
-  readonly #empty = new Set<UsedKind>();
+  readonly #empty = new Set<Kind>();
 
   /** Manifests by themselves are all that there is. Beside a cluster's objects they only add to them. */
   constructor(files: readonly ListedFile[], hasServedObjects: boolean) {
@@ -77,13 +79,13 @@ export class Coverage {
   }
 
   /** Undefined if nothing in the dump lists this kind. `count` is how many of it the dump holds. */
-  extent(kind: UsedKind, count: number): Extent | undefined {
+  extent(kind: Kind, count: number): Extent | undefined {
     const extent = this.#extents.get(kind);
     if (extent === undefined) return count === 0 && this.#empty.has(kind) ? 'all' : undefined;
     return extent === 'all' || QUIET_NAMESPACES.every((name) => extent.has(name)) ? 'all' : extent;
   }
 
-  #add(kind: UsedKind, extent: Extent): void {
+  #add(kind: Kind, extent: Extent): void {
     const known = this.#extents.get(kind) ?? new Set();
     if (known === 'all' || extent === 'all' || !isNamespaced(kind)) {
       this.#extents.set(kind, 'all');

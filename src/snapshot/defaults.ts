@@ -1,10 +1,11 @@
 // What the API server fills in, for a manifest that never met one. An object that did is left as it is.
 import type { V1ObjectMeta, V1Pod, V1PodSpec } from '@kubernetes/client-node';
 import type { ApiObject } from '../cluster/identity.ts';
+import type { Kind } from '../cluster/kinds.ts';
 import { withDefaults } from '../cluster/pod-defaults.ts';
-import { isNamespaced, type UsedKind } from './used-kinds.ts';
+import { isNamespaced } from './used-kinds.ts';
 
-export function applyDefaults(kind: UsedKind, object: ApiObject, namespace: string): void {
+export function applyDefaults(kind: Kind, object: ApiObject, namespace: string): void {
   const metadata = object.metadata as V1ObjectMeta;
   if (!metadata.name && typeof metadata.generateName === 'string') metadata.name = metadata.generateName;
   metadata.namespace = isNamespaced(kind) ? metadata.namespace || namespace : undefined;

@@ -1,4 +1,6 @@
 // Takes the objects out of one file's documents, and notes how they were listed.
+
+import type { Kind } from '../cluster/kinds.ts';
 import type { Contents } from './contents.ts';
 import { Listing } from './coverage.ts';
 import type { DocumentSink } from './document-sink.ts';
@@ -6,7 +8,7 @@ import { cutShort, Flaw } from './flaw.ts';
 import { type FoundSnapshot, INVENTORY_KEY, inventorySchema } from './inventory.ts';
 import { LIMITS, MIB, pastLimit } from './limits.ts';
 import { type Fields, isFields } from './shape.ts';
-import { type UsedKind, usedKind } from './used-kinds.ts';
+import { usedKind } from './used-kinds.ts';
 
 function kindOf(value: unknown): string | undefined {
   return isFields(value) && typeof value.kind === 'string' ? value.kind : undefined;
@@ -32,7 +34,7 @@ export class FileIntake implements DocumentSink {
   #held: { readonly json: Buffer; readonly line: number }[] = [];
   #heldSize = 0;
   #nodesHaveConditions = false;
-  #last: { readonly kind: UsedKind | undefined; readonly object: Fields; readonly line: number } | undefined;
+  #last: { readonly kind: Kind | undefined; readonly object: Fields; readonly line: number } | undefined;
 
   constructor(contents: Contents) {
     this.#contents = contents;

@@ -1,4 +1,5 @@
 // Turns what a dump covers into the gaps that decisions read.
+import { statusConfigMaps } from '../autoscaler/whereabouts.ts';
 import { KINDS, type Kind } from '../cluster/kinds.ts';
 import { machineNamedBy } from '../cluster/machine.ts';
 import type { ClusterStore } from '../cluster/store.ts';
@@ -38,11 +39,10 @@ function evidentGap(kind: Kind, view: ClusterView, { hasUnfilteredPods }: Covera
 }
 
 /** Of two kinds only particular objects are ever looked up, so the rest may be absent at no cost. */
-function holdsAllThatMatters(kind: Kind, gap: Gap, view: ClusterView, { autoscaler }: Policy): boolean {
+function holdsAllThatMatters(kind: Kind, gap: Gap, view: ClusterView, policy: Policy): boolean {
   const covers = (namespace: string): boolean => gap.type === 'partial' && gap.namespaces.includes(namespace);
   if (kind === 'ConfigMap') {
-    const { namespaces, statusConfigMap } = autoscaler;
-    return namespaces.some((home) => view.get(kind, statusConfigMap, home)) || namespaces.every(covers);
+    return statusConfigMaps(view, policy).length > 0 || policy.autoscaler.namespaces.every(covers);
   }
   if (kind !== 'Machine' || gap.type !== 'partial') return false;
   const named = [...view.list('Node')].flatMap((node) => machineNamedBy(node) ?? []);

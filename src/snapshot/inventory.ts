@@ -1,6 +1,8 @@
 // What a snapshot says of itself. No other dump can tell "there are none" from "none were saved".
+
 import * as z from 'zod';
 import { KINDS } from '../cluster/kinds.ts';
+import { parsePolicy } from '../policy/parse.ts';
 import { asTime } from './shape.ts';
 
 export const INVENTORY_KEY = 'taintwarden';
@@ -17,11 +19,27 @@ const gap = z.union([
 
 const identity = { name: z.string(), namespace: z.string(), uid: z.string() };
 
+// As one string of JSON, so that it means the same in a snapshot of either format.
+const policyText = z.string().transform((text, context) => {
+  const reading = parsePolicy(text, 'policy');
+  if (!reading.ok) context.addIssue('not a policy');
+  return reading.ok ? reading.policy : z.NEVER;
+});
+
 export const inventorySchema = z.object({
   takenAt: z.string().transform(asTime).pipe(z.string()),
   /** If the list holds another number, someone has edited it, and it is no longer known to be whole. */
   objects: z.coerce.number(),
   gaps: z.partialRecord(z.enum(KINDS), gap),
+  /** Left out where the snapshot's maker judged by the defaults, and had no reason to doubt them. */
+  policy: z
+    .object({
+      policy: policyText,
+      source: z.enum(['defaults', 'file', 'installed']),
+      name: z.string().optional(),
+      caveat: z.string().optional(),
+    })
+    .optional(),
   /** The Machines that nodes name and that could not be saved. */
   machines: z.array(
     z.union([
@@ -31,6 +49,6 @@ export const inventorySchema = z.object({
   ),
 });
 
-export type Inventory = z.infer<typeof inventorySchema>;
+export type Inventory = z.input<typeof inventorySchema>;
 
-export type FoundSnapshot = Inventory & { readonly intact: boolean };
+export type FoundSnapshot = z.output<typeof inventorySchema> & { readonly intact: boolean };

@@ -1,5 +1,7 @@
 // What a file's place in a must-gather or `cluster-info dump` folder says about it.
-import { kindOfPlural, type UsedKind } from './used-kinds.ts';
+
+import type { Kind } from '../cluster/kinds.ts';
+import { kindOfPlural } from './used-kinds.ts';
 
 const READABLE = /\.(json|jsonl|ndjson|ya?ml|txt)(\.gz)?$/i;
 // namespaces/NS/GROUP/RESOURCE.yaml or .../RESOURCE/NAME.yaml, and the same under cluster-scoped-resources/.
@@ -11,7 +13,7 @@ const CLUSTER_INFO =
 
 export type Place =
   /** All objects of this kind, in this namespace if it has one, are in this file or beside it. */
-  | { readonly layout: 'must-gather'; readonly kind: UsedKind | undefined; readonly namespace: string | undefined }
+  | { readonly layout: 'must-gather'; readonly kind: Kind | undefined; readonly namespace: string | undefined }
   /** Only a guess, until the file turns out to hold a typed list. */
   | { readonly layout: 'cluster-info'; readonly namespace: string | undefined };
 

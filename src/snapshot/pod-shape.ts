@@ -1,4 +1,6 @@
 // The fields of a pod's spec that scheduling reads. Env, arguments, images and probes are not among them.
+import type { V1Container } from '@kubernetes/client-node';
+import { autoscalerArgumentsOf, commandWith } from '../cluster/autoscaler-arguments.ts';
 import { fields, flag, integer, listOf, mapOf, oneOf, quantity, required, type Shape, text } from './shape.ts';
 
 export const texts = listOf(text);
@@ -46,7 +48,7 @@ const spreadConstraint = fields({
   matchLabelKeys: texts,
 });
 
-const container = fields({
+const containerFields = fields({
   name: text,
   resources: fields({
     requests: quantities,
@@ -56,6 +58,15 @@ const container = fields({
   ports: listOf(fields({ name: text, containerPort: integer, hostPort: integer, hostIP: text, protocol: text })),
   restartPolicy: text,
 });
+
+/** Of the autoscaler's container, the flags that are read are saved too. */
+const container: Shape = {
+  ...containerFields,
+  pick(value: unknown): unknown {
+    const kept = autoscalerArgumentsOf(value as V1Container);
+    return { ...(containerFields.pick(value) as object), ...(kept && { command: commandWith(kept) }) };
+  },
+};
 
 /** Both a pod and a PersistentVolume can name these. */
 export const DISKS: Readonly<Record<string, Shape>> = {

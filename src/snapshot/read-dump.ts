@@ -1,5 +1,6 @@
 import type { ClusterStore } from '../cluster/store.ts';
-import type { Policy } from '../policy/schema.ts';
+import type { PolicyInUse } from '../policy/in-use.ts';
+import { DEFAULT_POLICY, type Policy } from '../policy/schema.ts';
 import { decodeStream } from '../text/decode.ts';
 import { InputError } from '../text/input-error.ts';
 import { listed } from '../text/words.ts';
@@ -18,6 +19,7 @@ import { Scanner } from './scanner.ts';
 export interface Dump {
   /** Its gaps are set. */
   readonly store: ClusterStore;
+  readonly carriedPolicy: PolicyInUse | undefined;
   readonly newest: Moment | undefined;
   /** Files in a folder or an archive that turned out not to hold Kubernetes objects. */
   readonly skipped: readonly string[];
@@ -26,7 +28,8 @@ export interface Dump {
 }
 
 interface DumpOptions {
-  readonly policy: Policy;
+  /** It overrides a snapshot's. */
+  readonly policy?: Policy;
   /** For manifests that name none. */
   readonly namespace?: string;
   readonly stdin: () => AsyncIterable<Buffer>;
@@ -93,7 +96,9 @@ export async function readDump(paths: readonly string[], options: DumpOptions): 
     const names = listed(paths.map((path) => (path === '-' ? 'standard input' : path)));
     throw firstRefusal ?? new InputError(`${names}: there are no nodes or pods in it. ${HOW_TO_SAVE}`);
   }
-  setGaps(contents.store, new Coverage(files, contents.hasServedObjects), snapshots, options.policy);
+  const carriedPolicy = snapshots.findLast((one) => one.policy)?.policy;
+  const policy = options.policy ?? carriedPolicy?.policy ?? DEFAULT_POLICY;
+  setGaps(contents.store, new Coverage(files, contents.hasServedObjects), snapshots, policy);
   const hasIntactSnapshot = snapshots.some(({ intact }) => intact);
-  return { store: contents.store, newest: contents.newest, skipped, editedSnapshots, hasIntactSnapshot };
+  return { store: contents.store, carriedPolicy, newest: contents.newest, skipped, editedSnapshots, hasIntactSnapshot };
 }

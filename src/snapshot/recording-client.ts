@@ -1,11 +1,12 @@
 import { type ApiObject, identityOf, qualifiedName } from '../cluster/identity.ts';
+import type { Kind } from '../cluster/kinds.ts';
 import { type CallOptions, KubeClient } from '../kube/client.ts';
 import { type Fields, isFields } from './shape.ts';
 import { SHAPES } from './shapes.ts';
-import { type UsedKind, usedKind } from './used-kinds.ts';
+import { usedKind } from './used-kinds.ts';
 
 /** The object with only the fields that are read. */
-export function redacted(kind: UsedKind, apiVersion: unknown, object: ApiObject): Fields {
+export function redacted(kind: Kind, apiVersion: unknown, object: ApiObject): Fields {
   return { apiVersion, kind, ...(SHAPES[kind].pick(object) as Fields) };
 }
 

@@ -1,12 +1,13 @@
 // Every field that is read of each kind. A snapshot holds these and no others.
-import { isDeleteMachineAnnotation } from '../cluster/machine.ts';
-import { isRelevantNodeAnnotation } from '../cluster/node.ts';
+
+import type { Kind } from '../cluster/kinds.ts';
+import { isDeleteMachineAnnotation, MACHINE_DEPLOYMENT_LABEL, MACHINE_SET_LABEL } from '../cluster/machine.ts';
+import { isRelevantNodeAnnotation, scaleSetIn } from '../cluster/node.ts';
 import { NAMESPACE_SELECTOR_ANNOTATIONS } from '../cluster/origins.ts';
 import { DAEMON_ANNOTATION, DO_NOT_DISRUPT_ANNOTATION, MIRROR_ANNOTATION } from '../cluster/pod.ts';
-import { DIAGNOSIS } from '../cluster/well-known.ts';
+import { AUTOSCALER, DIAGNOSIS } from '../cluster/well-known.ts';
 import { DISKS, labelSelector, labels, nodeSelector, podSpec, quantities, resources, texts } from './pod-shape.ts';
 import { fields, flag, integer, listOf, mapOf, oneOf, required, type Shape, text, time, truth } from './shape.ts';
-import type { UsedKind } from './used-kinds.ts';
 
 type Shapes = Readonly<Record<string, Shape>>;
 
@@ -34,6 +35,15 @@ const ownedFields = fields({
   'f:spec': fields({ 'f:unschedulable': fields({}) }),
 });
 
+/** The rest of it names an account or a subscription. */
+const providerId: Shape = {
+  ...text,
+  pick(value: unknown): unknown {
+    const scaleSet = scaleSetIn(value as string);
+    return scaleSet && `azure:///virtualMachineScaleSets/${scaleSet}`;
+  },
+};
+
 const node = object(
   {
     labels,
@@ -44,6 +54,7 @@ const node = object(
     spec: fields({
       taints: listOf(fields({ key: required(text), value: text, effect: required(effect), timeAdded: time })),
       unschedulable: flag,
+      providerID: providerId,
     }),
     status: fields({
       capacity: quantities,
@@ -85,7 +96,7 @@ const pod = object(
 const reference = fields({ kind: text, name: text, namespace: text, uid: text });
 
 const event = object(
-  {},
+  { managedFields: listOf(fields({ manager: text, time }), ({ manager }) => String(manager).startsWith(AUTOSCALER)) },
   {
     involvedObject: reference,
     regarding: reference,
@@ -145,13 +156,20 @@ const limit = fields({
   maxLimitRequestRatio: quantities,
 });
 
-export const SHAPES: Readonly<Record<UsedKind, Shape>> = {
+export const SHAPES: Readonly<Record<Kind, Shape>> = {
   Node: node,
   Pod: pod,
   Event: event,
   Lease: object({}, { spec: fields({ renewTime: time }) }),
   ConfigMap: object({}, { data: annotated('status') }),
-  Machine: object({ annotations: mapOf(text, isDeleteMachineAnnotation) }, { status: phase }),
+  Machine: object(
+    {
+      annotations: mapOf(text, isDeleteMachineAnnotation),
+      labels: annotated(MACHINE_SET_LABEL, MACHINE_DEPLOYMENT_LABEL),
+      ownerReferences,
+    },
+    { status: phase },
+  ),
   Namespace: object({ labels, annotations: annotated(...NAMESPACE_SELECTOR_ANNOTATIONS) }, {}),
   PersistentVolumeClaim: claim,
   PersistentVolume: object(

@@ -2,9 +2,12 @@ import { dump } from 'js-yaml';
 import PQueue from 'p-queue';
 import { KINDS } from '../cluster/kinds.ts';
 import type { ClusterView } from '../cluster/view.ts';
+import type { Clock } from '../kube/clock.ts';
+import { readInstalledPolicy } from '../live/installed-policy.ts';
 import { type ReadCache, readBackground } from '../live/read-background.ts';
 import { readCluster } from '../live/read-cluster.ts';
-import type { Policy } from '../policy/schema.ts';
+import { DEFAULTS_IN_USE, type PolicyInUse } from '../policy/in-use.ts';
+import { policyAsText } from '../policy/schema.ts';
 import { printable } from '../text/printable.ts';
 import { formatTime } from '../text/time.ts';
 import { INVENTORY_KEY, type Inventory } from './inventory.ts';
@@ -29,12 +32,18 @@ function noteGaps(view: ClusterView, gaps: Inventory['gaps']): void {
 /** `namespace` is where to look for a kind that the user may not list everywhere. */
 export async function takeSnapshot(
   client: RecordingClient,
-  policy: Policy,
+  given: PolicyInUse | undefined,
   namespace: string,
-  now: number,
+  clock: Clock,
 ): Promise<Snapshot> {
+  const inUse = given ?? (await readInstalledPolicy(client, namespace));
+  // What was read in search of the policy is no part of the cluster's state.
+  client.objects.clear();
   const gaps: Inventory['gaps'] = {};
-  const view = await readCluster(client, policy, namespace);
+  const startedAt = clock.elapsed();
+  const view = await readCluster(client, inUse.policy, namespace);
+  // The clock is right only once the API server has answered. Nothing read is older than the start.
+  const takenAt = formatTime(clock.now() - (clock.elapsed() - startedAt));
   noteGaps(view, gaps);
   const cache: ReadCache = new Map();
   await new PQueue({ concurrency: PODS_AT_ONCE }).addAll(
@@ -42,7 +51,8 @@ export async function takeSnapshot(
   );
   const machines = [...view.list('Machine')].filter((machine) => machine.state !== 'found');
   const objects = [...client.objects].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, json]) => json);
-  return { inventory: { takenAt: formatTime(now), objects: objects.length, gaps, machines }, objects };
+  const policy = inUse === DEFAULTS_IN_USE ? undefined : { ...inUse, policy: policyAsText(inUse.policy) };
+  return { inventory: { takenAt, objects: objects.length, gaps, policy, machines }, objects };
 }
 
 /** A List with one object a line. Control characters are escaped, which does not change what the JSON means. */

@@ -19,6 +19,9 @@ const mark = z.object({
   nodeUid: z.string(),
   taintValue: z.string(),
   firstSeen: time,
+  /** When it appeared on a Node that was being watched. */
+  arrivedAt: time.optional(),
+  watched: z.object({ since: time, until: time }).optional(),
   lastActivity: activity.optional(),
   deleteAccepted: z.boolean(),
 });
@@ -70,4 +73,4 @@ function stored<Schema extends z.ZodType>(key: string, schema: Schema): StoredVa
 export const activityAnnotation = stored(ACTIVITY, mark);
 export const removedAnnotation = stored(REMOVED, z.array(removal));
 export const verdictAnnotation = stored(VERDICT, z.array(verdictEntry));
-export const fenceAnnotation = stored(FENCE, z.object({ since: time }));
+export const fenceAnnotation = stored(FENCE, z.object({ since: time, until: time.optional() }));

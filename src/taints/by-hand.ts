@@ -1,12 +1,14 @@
 // How a person checks an orphan and removes it.
+
 import { machineNamedBy } from '../cluster/machine.ts';
-import type { Node } from '../cluster/node.ts';
+import type { Node, Taint } from '../cluster/node.ts';
 import { AUTOSCALER, CORDON_TAINT, HARD_TAINT } from '../cluster/well-known.ts';
 import { kubectlTarget, shellCommand } from '../text/shell.ts';
+import { formatTime } from '../text/time.ts';
 import type { Judgement, Omission } from './judgement.ts';
 
 export type PatchOperation =
-  | { readonly op: 'test'; readonly path: string; readonly value: string }
+  | { readonly op: 'test'; readonly path: string; readonly value: string | object }
   | { readonly op: 'remove'; readonly path: string };
 
 export interface RemovalByHand {
@@ -14,6 +16,7 @@ export interface RemovalByHand {
   readonly patch: readonly PatchOperation[];
   /** They show what a dump left out, so they come before `commands`. */
   readonly checks: readonly string[];
+  /** They fail in the same way. */
   readonly commands: readonly string[];
 }
 
@@ -41,27 +44,34 @@ export function uncordonCommand({ name }: Node): string {
   return shellCommand('kubectl', 'uncordon', name.startsWith('-') ? `node/${name}` : name);
 }
 
-/** A hard taint goes together with the node's cordon, and the taint that mirrors it. */
+/** A field that is absent cannot be tested, so a taint with no value is tested whole. */
+function testsOf(path: string, { key, value, effect, addedAt }: Taint): PatchOperation[] {
+  if (value === '')
+    return [{ op: 'test', path, value: { key, effect, ...(addedAt && { timeAdded: formatTime(addedAt) }) } }];
+  return [
+    { op: 'test', path: `${path}/key`, value: key },
+    { op: 'test', path: `${path}/value`, value },
+  ];
+}
+
+/** From the end, so that each index still holds when its turn comes. */
+function removalOf(node: Node, keys: readonly string[], uncordons: boolean): PatchOperation[] {
+  const removals = node.taints.map((taint, index): PatchOperation[] => {
+    const path = `/spec/taints/${index}`;
+    return keys.includes(taint.key) ? [...testsOf(path, taint), { op: 'remove', path }] : [];
+  });
+  return [...removals.reverse().flat(), ...(uncordons ? [{ op: 'remove', path: '/spec/unschedulable' } as const] : [])];
+}
+
+/** A hard taint goes together with the node's cordon, since nothing else would lift that afterwards. */
 export function removalByHand(judgement: Judgement): RemovalByHand {
   const { node, taint } = judgement;
   const uncordons = taint.key === HARD_TAINT && node.cordoned;
-  const removals = node.taints.flatMap(({ key, value }, index): PatchOperation[][] => {
-    if (key !== taint.key && !(uncordons && key === CORDON_TAINT)) return [];
-    const path = `/spec/taints/${index}`;
-    const sameValue: PatchOperation[] = value === '' ? [] : [{ op: 'test', path: `${path}/value`, value }];
-    return [[{ op: 'test', path: `${path}/key`, value: key }, ...sameValue, { op: 'remove', path }]];
-  });
+  // `kubectl taint` ignores the value, and would remove a newer, live taint. The node controller lifts the cordon's mirror.
+  const guarded = JSON.stringify(removalOf(node, [taint.key], uncordons));
   return {
-    // From the end, so that each index still holds when its turn comes.
-    patch: [
-      ...removals.reverse().flat(),
-      ...(uncordons ? [{ op: 'remove', path: '/spec/unschedulable' } as const] : []),
-    ],
+    patch: removalOf(node, uncordons ? [taint.key, CORDON_TAINT] : [taint.key], uncordons),
     checks: checksFor(judgement),
-    // The cordon first: once the taint is gone, nothing else will lift it.
-    commands: [
-      ...(uncordons ? [uncordonCommand(node)] : []),
-      shellCommand('kubectl', 'taint', ...kubectlTarget('node', node.name), `${taint.key}-`),
-    ],
+    commands: [shellCommand('kubectl', 'patch', ...kubectlTarget('node', node.name), '--type=json', '-p', guarded)],
   };
 }

@@ -22,7 +22,15 @@ export type Hold =
   | { readonly reason: 'ScaleDownDisabledValue'; readonly value: string }
   | { readonly reason: 'Brake'; readonly orphans: number; readonly nodes: number }
   | { readonly reason: 'Budget'; readonly until: number | undefined }
-  | { readonly reason: 'Recurrence'; readonly until: number };
+  | { readonly reason: 'Recurrence'; readonly until: number }
+  | WriteFailure;
+
+/** A write that fenced or removed has failed. Until it is tried again, the node takes no place in the budget. */
+export interface WriteFailure {
+  readonly reason: 'WriteFailed';
+  readonly error: string;
+  readonly until: number;
+}
 
 export interface GateContext {
   readonly policy: Policy;
@@ -32,6 +40,8 @@ export interface GateContext {
   readonly removals: readonly Pick<Removal, 'key' | 'at'>[];
   blocksPods(nodeName: string): boolean;
   isConfirming(nodeName: string): boolean;
+  /** Only a running controller knows of these. */
+  lastFailure?(nodeName: string): WriteFailure | undefined;
 }
 
 export interface Standings {
@@ -40,8 +50,13 @@ export interface Standings {
   readonly brakeEngaged: boolean;
 }
 
-export const RECURRENCE_WINDOW = DAY;
+const RECURRENCE_WINDOW = DAY;
 const RECURRENCE_LIMIT = 2;
+
+/** The budget and the recurrence count are rebuilt from the records of removals, so those stay as long as either looks back. */
+export function recordsKeptFor({ limits }: Policy): number {
+  return Math.max(RECURRENCE_WINDOW, limits.window);
+}
 
 export function wantsRemoval({ verdict, rule, followsHard }: Judgement): boolean {
   return verdict === 'orphaned' && rule.actions.includes('remove') && !followsHard;
@@ -75,9 +90,17 @@ export function holdsOnNode({ node, taint, rule }: Judgement, now: number): Hold
   return holds;
 }
 
-/** Nodes that block pods first. Then those whose wait has begun, so that a place is not lost for nothing. */
-function byUrgency({ blocksPods, isConfirming }: GateContext): (left: Judgement, right: Judgement) => number {
-  const rank = ({ node }: Judgement): number => (blocksPods(node.name) ? 0 : 2) + (isConfirming(node.name) ? 0 : 1);
+/**
+ * Nodes that block pods first. Then those whose wait has begun, so that a place is not lost for nothing.
+ * One whose write has failed gets only a place that no other wants.
+ */
+function byUrgency({
+  blocksPods,
+  isConfirming,
+  lastFailure,
+}: GateContext): (left: Judgement, right: Judgement) => number {
+  const rank = ({ node: { name } }: Judgement): number =>
+    (lastFailure?.(name) ? 4 : 0) + (blocksPods(name) ? 0 : 2) + (isConfirming(name) ? 0 : 1);
   return (left, right) =>
     rank(left) - rank(right) || (left.since ?? 0) - (right.since ?? 0) || (left.node.name < right.node.name ? -1 : 1);
 }
@@ -96,6 +119,8 @@ export function standingsOf(judgements: readonly Judgement[], context: GateConte
       .filter((one) => one.taint.key === key && wantsRemoval(one))
       .sort(byUrgency(context))) {
       const own = holdsOnNode(judgement, now);
+      const failure = context.lastFailure?.(judgement.node.name);
+      if (failure && now < failure.until) own.push(failure);
       if (brakeEngaged && key === HARD_TAINT) own.push({ reason: 'Brake', orphans, nodes });
       if (own.length === 0 && places-- <= 0) {
         const oldest = spent.at(-1);

@@ -1,49 +1,30 @@
 // The verdict on ToBeDeletedByClusterAutoscaler. The first test that holds decides; docs/taints.md has the table.
+
+import { type AutoscalerFlags, autoscalerFlags } from '../autoscaler/flags.ts';
+import { STATUS_FRESH_FOR } from '../autoscaler/status.ts';
 import { qualifiedName } from '../cluster/identity.ts';
 import { type Machine, machineNamedBy } from '../cluster/machine.ts';
 import type { Node, Taint } from '../cluster/node.ts';
 import type { ClusterView } from '../cluster/view.ts';
-import { DELAY_DELETION_PREFIX, KARPENTER_TAINT } from '../cluster/well-known.ts';
+import { DELAY_DELETION_PREFIX } from '../cluster/well-known.ts';
 import type { TaintRule } from '../policy/schema.ts';
-import { HOUR } from '../text/time.ts';
-import { type History, historyOf, statedTime, survivingPod } from './evidence.ts';
-import { type Finding, type JudgeContext, type Omission, type Ruling, withheld } from './judgement.ts';
+import { latest } from '../text/time.ts';
+import { machineOf, signOfDeletion } from './departure.ts';
+import { type History, historyOf, lingeringPod, statedTime, survivingPod } from './evidence.ts';
+import { type Finding, type JudgeContext, type Omission, type Ruling, type Shrinkage, withheld } from './judgement.ts';
+import { shrinkageAround } from './shrinking.ts';
+import { watchingNeeded } from './watching.ts';
 
-const TERMINATION_TAINTS = [
-  'node.cloudprovider.kubernetes.io/shutdown',
-  'node.kubernetes.io/out-of-service',
-  'cloud.google.com/impending-node-termination',
-  KARPENTER_TAINT,
-  'karpenter.sh/disruption',
-];
-const TERMINATION_HANDLER_PREFIX = 'aws-node-termination-handler/';
-
-// Events last an hour. A wait longer than this must be watched, since its start can no longer be read.
-const LONGEST_UNWATCHED = 2 * HOUR;
-
-/** Undefined where there is nothing to go by: no Machine is named, or a dump left Machines out. */
-function machineOf(view: ClusterView, node: Node): Machine | undefined {
-  const reference = machineNamedBy(node);
-  if (!reference) return undefined;
-  const { name, namespace } = reference;
-  const gap = view.gap('Machine');
-  const absent = { name, namespace, uid: '' };
-  const machine = view.get('Machine', name, namespace);
-  if (machine || !gap) return machine ?? { ...absent, state: 'missing' };
-  return withheld(gap) ? { ...absent, state: 'unreadable', why: gap.detail } : undefined;
-}
-
-function signOfDeletion(node: Node, machine: Machine | undefined, history: History): Finding | undefined {
-  if (node.deleting) return { reason: 'NodeDeleting', pods: [] };
-  if (machine?.state === 'found' && (machine.deleting || machine.phase === 'Deleting')) {
-    return { reason: 'MachineDeleting', machine: qualifiedName(machine) };
-  }
-  if (history.deleteAccepted) return { reason: 'DeleteAccepted' };
-  const taint = node.taints.find(
-    ({ key }) => TERMINATION_TAINTS.includes(key) || key.startsWith(TERMINATION_HANDLER_PREFIX),
-  );
-  if (taint) return { reason: 'NodeTerminating', sign: `the taint ${taint.key}` };
-  return node.terminating ? { reason: 'NodeTerminating', sign: 'the condition Terminating' } : undefined;
+/** What is known of a taint whose node has been quiet for long enough to ask for proof. */
+interface QuietTaint {
+  readonly node: Node;
+  readonly rule: TaintRule;
+  readonly machine: Machine | undefined;
+  readonly history: History;
+  readonly flags: readonly AutoscalerFlags[];
+  /** The earliest that it can have been set. */
+  readonly setAfter: number;
+  readonly quietSince: number;
 }
 
 function machineProblem(machine: Machine): string | undefined {
@@ -64,30 +45,41 @@ function reasonToDoubt(view: ClusterView, node: Node, machine: Machine | undefin
   return problem ? { reason: 'MachineUncertain', machine: qualifiedName(machine), problem } : undefined;
 }
 
-function proofOfRelease(
-  view: ClusterView,
-  node: Node,
-  machine: Machine | undefined,
-  since: number,
-): Finding | undefined {
-  const pod = survivingPod(view, node, since);
+function proofOfRelease({ node, machine, flags, setAfter }: QuietTaint, view: ClusterView): Finding | undefined {
+  // Below 0 nothing counts, since a cutoff that we cannot read is commonly raised that far.
+  const cutoff = Math.max(0, ...flags.map(({ expendableBelow }) => expendableBelow));
+  const pod = survivingPod(view, node, setAfter, cutoff);
   if (pod) return { reason: 'SurvivingPod', pod: qualifiedName(pod) };
   const running = machine?.state === 'found' && machine.phase === 'Running';
   return running ? { reason: 'MachineRunning', machine: qualifiedName(machine) } : undefined;
 }
 
-function withoutProof(
-  { unprovenAfter }: TaintRule,
-  quietSince: number,
-  firstSeen: number | undefined,
-  now: number,
-): Ruling {
-  const quietEnoughAt = quietSince + unprovenAfter;
-  const excess = unprovenAfter - LONGEST_UNWATCHED;
-  const nextAt = Math.max(quietEnoughAt, excess > 0 ? (firstSeen ?? now) + excess : 0);
-  if (now >= nextAt) return { finding: { reason: 'QuietUnproven' } };
-  const reason = now < quietEnoughAt ? 'NoProof' : 'NotWatchedLongEnough';
-  return { finding: { reason }, nextAt: Number.isFinite(nextAt) ? nextAt : undefined };
+function shrinking(shrinkage: Shrinkage, now: number): Ruling {
+  const staleAt = shrinkage.seenAt + STATUS_FRESH_FOR;
+  return { finding: { reason: 'GroupShrinking', shrinkage }, nextAt: staleAt > now ? staleAt : undefined };
+}
+
+function ruleOnQuietTaint(quiet: QuietTaint, context: JudgeContext): Ruling {
+  const { node, rule, history, quietSince } = quiet;
+  const { view, now } = context;
+  const shrinkage = shrinkageAround(node, context);
+  if (shrinkage?.isOwn) return shrinking(shrinkage, now);
+  const lingering = lingeringPod(view, node);
+  const proof = lingering ? undefined : proofOfRelease(quiet, view);
+  if (proof) return { finding: proof };
+
+  const quietEnoughAt = quietSince + rule.unprovenAfter;
+  const dueAt = Math.max(quietEnoughAt, history.watchedSince + watchingNeeded(rule));
+  const nextAt = Number.isFinite(dueAt) ? dueAt : undefined;
+  const pod = lingering && qualifiedName(lingering);
+  if (now < quietEnoughAt) return { finding: { reason: 'NoProof', pod }, nextAt };
+  if (now < dueAt) return { finding: { reason: 'NotWatchedLongEnough' }, nextAt };
+  if (shrinkage) return shrinking(shrinkage, now);
+  // Only the status can tell a lifecycle hook from an orphan.
+  const gap = view.gap('ConfigMap');
+  return {
+    finding: withheld(gap) ? { reason: 'EvidenceUnavailable', detail: gap.detail } : { reason: 'QuietUnproven', pod },
+  };
 }
 
 function omissionsOf(view: ClusterView, node: Node, machine: Machine | undefined): Omission[] {
@@ -106,25 +98,28 @@ export function ruleOnHardTaint(
   rule: TaintRule,
   context: JudgeContext,
 ): Ruling & { since?: number } {
-  const { view, now, memory } = context;
+  const { view, policy, now, memory } = context;
   const history = historyOf(view, node, taint, now, memory?.mark(node));
-  const { firstSeen, lastActivity: activity } = history;
+  const { firstSeen, arrivedAt, lastActivity: activity } = history;
   const machine = machineOf(view, node);
-  const since = statedTime(taint, now) ?? firstSeen;
+  const setAfter = statedTime(taint, now) ?? firstSeen;
+  const since = latest(setAfter, arrivedAt);
   const active = activity !== undefined && activity.at > (since ?? 0);
   const quietSince = active ? activity.at : since;
 
   const deletion = signOfDeletion(node, machine, history);
   if (deletion) return { finding: deletion, since };
-  if (quietSince !== undefined && now < quietSince + rule.provenAfter) {
+  const flags = autoscalerFlags(view, policy);
+  const slowDrain = flags.find(({ longestAttempt }) => longestAttempt > rule.provenAfter);
+  const quietNeeded = slowDrain?.longestAttempt ?? rule.provenAfter;
+  if (quietSince !== undefined && now < quietSince + quietNeeded) {
     const finding: Finding = active ? { reason: 'RecentActivity', activity } : { reason: 'TooYoung' };
-    return { finding, since, quietSince, nextAt: quietSince + rule.provenAfter };
+    return { finding, since, quietSince, slowDrain, nextAt: quietSince + quietNeeded };
   }
-  if (since === undefined || quietSince === undefined) return { finding: { reason: 'AgeUnknown' } };
+  if (setAfter === undefined || quietSince === undefined) return { finding: { reason: 'AgeUnknown' } };
   const doubt = reasonToDoubt(view, node, machine);
   if (doubt) return { finding: doubt, since, quietSince };
 
-  const proof = proofOfRelease(view, node, machine, since);
-  const ruling = proof ? { finding: proof } : withoutProof(rule, quietSince, firstSeen, now);
+  const ruling = ruleOnQuietTaint({ node, rule, machine, history, flags, setAfter, quietSince }, context);
   return { ...ruling, since, quietSince, omissions: omissionsOf(view, node, machine) };
 }

@@ -1,3 +1,4 @@
+import type { AutoscalerFlags } from '../autoscaler/flags.ts';
 import type { Node, Taint } from '../cluster/node.ts';
 import type { ClusterView, Gap } from '../cluster/view.ts';
 import type { Policy, TaintRule } from '../policy/schema.ts';
@@ -5,19 +6,34 @@ import type { Activity, Mark } from './annotations.ts';
 
 export type Verdict = 'live' | 'unknown' | 'orphaned';
 
+/** A node group that has more machines than its target, with no telling which of them are going. */
+export interface Shrinkage {
+  readonly group: string;
+  readonly size: number;
+  readonly target: number;
+  /** False where the node's own group cannot be told. */
+  readonly isOwn: boolean;
+  /** The ConfigMap that says so, as namespace/name, and when it last did. */
+  readonly status: string;
+  readonly seenAt: number;
+}
+
 export type Finding =
   | { readonly reason: 'DeleteAccepted' | 'TooYoung' | 'CandidatesPresent' }
   | { readonly reason: 'MachineDeleting' | 'MachineRunning'; readonly machine: string }
   | { readonly reason: 'NodeTerminating'; readonly sign: string }
   | { readonly reason: 'RecentActivity'; readonly activity: Activity }
-  | { readonly reason: 'AgeUnknown' | 'NodeNotReady' | 'NoProof' | 'NotWatchedLongEnough' }
+  | { readonly reason: 'AgeUnknown' | 'NodeNotReady' | 'NotWatchedLongEnough' }
   | { readonly reason: 'CandidatesUnnamed' | 'NoFreshStatus' }
   | { readonly reason: 'DeletionDelayed'; readonly annotation: string }
   | { readonly reason: 'EvidenceUnavailable'; readonly detail: string }
   | { readonly reason: 'MachineUncertain'; readonly machine: string; readonly problem: string }
   | { readonly reason: 'NodeDeleting' | 'DisruptionBlocked'; readonly pods: readonly string[] }
   | { readonly reason: 'SurvivingPod'; readonly pod: string }
-  | { readonly reason: 'Lingering' | 'QuietUnproven' | 'NoCandidates' | 'AutoscalerSilent' };
+  | { readonly reason: 'GroupShrinking'; readonly shrinkage: Shrinkage }
+  /** `pod` is one that lingers, and so voids any proof. */
+  | { readonly reason: 'NoProof' | 'QuietUnproven'; readonly pod: string | undefined }
+  | { readonly reason: 'Lingering' | 'NoCandidates' | 'AutoscalerSilent' };
 
 export const VERDICT_FOR: Readonly<Record<Finding['reason'], Verdict>> = {
   NodeDeleting: 'live',
@@ -32,6 +48,7 @@ export const VERDICT_FOR: Readonly<Record<Finding['reason'], Verdict>> = {
   DeletionDelayed: 'unknown',
   EvidenceUnavailable: 'unknown',
   MachineUncertain: 'unknown',
+  GroupShrinking: 'unknown',
   NoProof: 'unknown',
   NotWatchedLongEnough: 'unknown',
   CandidatesUnnamed: 'unknown',
@@ -54,6 +71,8 @@ export interface Ruling {
   readonly nextAt?: number;
   /** When anything last happened to the node. */
   readonly quietSince?: number;
+  /** The autoscaler whose flags call for more quiet than `provenAfter`. */
+  readonly slowDrain?: AutoscalerFlags;
   readonly omissions?: readonly Omission[];
 }
 
@@ -64,7 +83,7 @@ export interface Judgement extends Ruling {
   readonly verdict: Verdict;
   /** The finding's reason, or for an orphan in an incomplete dump, what the dump lacks. */
   readonly reason: Finding['reason'] | `${Omission}NotSaved`;
-  /** When the taint was set, or failing that, first seen. */
+  /** When the taint was set or, if that is later, arrived. Failing both, when it was first seen. */
   readonly since: number | undefined;
   /** A soft taint beside a hard one has no verdict of its own. */
   readonly followsHard: boolean;
@@ -74,6 +93,8 @@ export interface Judgement extends Ruling {
 export interface Memory {
   mark(node: Node): Mark | undefined;
   firstSeen(node: Node, taint: Taint): number | undefined;
+  /** When it appeared on a Node that was being watched. */
+  arrivedAt(node: Node, taint: Taint): number | undefined;
 }
 
 export interface JudgeContext {

@@ -1,8 +1,10 @@
 // What the controller does next about a taint, and when.
+
 import type { Policy } from '../policy/schema.ts';
 import { formatDuration } from '../text/time.ts';
 import { type Hold, wantsRemoval } from './gates.ts';
 import type { Judgement } from './judgement.ts';
+import { unbrokenWatchNeeded } from './watching.ts';
 import { describeHold, describeMoment } from './wording.ts';
 
 export type NextStep =
@@ -19,13 +21,22 @@ export function nextStepFor(
   dueAt: number | undefined,
 ): NextStep {
   if (judgement.followsHard) return { type: 'follow' };
+  // Its `nextAt` is only when the status would go stale, and the group may settle at any moment.
+  if (judgement.reason === 'GroupShrinking') return { type: 'judge', at: undefined };
   if (judgement.verdict !== 'orphaned') return { type: 'judge', at: judgement.nextAt };
   if (!wantsRemoval(judgement)) return { type: 'report' };
   if (holds.length > 0) return { type: 'held', holds };
   return { type: policy.dryRun ? 'rehearse' : 'remove', at: dueAt };
 }
 
-export function describeNextStep(step: NextStep, { rule }: Judgement, policy: Policy, now: number): string {
+function describeWait(judgement: Judgement): string {
+  const { confirmFor } = judgement.rule;
+  const watch = unbrokenWatchNeeded(judgement);
+  const watched = watch > confirmFor ? `, and the node has been watched for ${formatDuration(watch)}` : '';
+  return `once the verdict has held for ${formatDuration(confirmFor)}${watched}`;
+}
+
+export function describeNextStep(step: NextStep, judgement: Judgement, policy: Policy, now: number): string {
   switch (step.type) {
     case 'judge':
       return `It stays, and is judged again ${step.at === undefined ? 'when the evidence changes' : describeMoment(step.at, now)}.`;
@@ -36,10 +47,10 @@ export function describeNextStep(step: NextStep, { rule }: Judgement, policy: Po
     case 'held':
       return `Removal is held: ${step.holds.map((hold) => describeHold(hold, policy, now)).join('; and ')}.`;
     case 'rehearse':
-      return `It stays: this is a dry run. Otherwise it would go once the verdict had held for ${formatDuration(rule.confirmFor)}.`;
+      return `It stays: this is a dry run. Without that, it goes ${describeWait(judgement)}.`;
     case 'remove':
       return step.at === undefined
-        ? `A running controller removes it once the verdict has held for ${formatDuration(rule.confirmFor)}.`
+        ? `A running controller removes it ${describeWait(judgement)}.`
         : `It will be removed ${describeMoment(step.at, now)}, if the verdict holds.`;
   }
 }

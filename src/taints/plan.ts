@@ -1,10 +1,10 @@
 // What to write on one node, given its judgements and how far its removal has come.
+
 import { findTaint, type Node } from '../cluster/node.ts';
 import {
   ACTIVITY,
   FENCE,
   HARD_TAINT,
-  HOLD,
   REMOVED,
   SCALE_DOWN_DISABLED,
   SOFT_TAINT,
@@ -21,9 +21,10 @@ import {
   type VerdictEntry,
   verdictAnnotation,
 } from './annotations.ts';
-import { isMarkOf, statedTime } from './evidence.ts';
-import { type Hold, RECURRENCE_WINDOW, wantsRemoval } from './gates.ts';
+import { backdatedTo, isMarkOf, statedTime } from './evidence.ts';
+import { type Hold, recordsKeptFor, wantsRemoval } from './gates.ts';
 import type { Judgement } from './judgement.ts';
+import { unbrokenWatchNeeded, watchingNeeded } from './watching.ts';
 import { summaryOf } from './wording.ts';
 
 /** Null removes an annotation. */
@@ -34,6 +35,9 @@ export interface Confirmation {
   readonly nodeUid: string;
   readonly key: string;
   readonly value: string;
+  /** It starts again at a new sign of activity, and when a proof is lost or found. */
+  readonly quietSince: number | undefined;
+  readonly watchNeeded: number;
   /** Undefined where we set no fence: a soft taint, a dry run, or a user's own scale-down-disabled. */
   readonly fence: string | undefined;
   readonly remaining: number;
@@ -46,6 +50,8 @@ export interface Situation {
   readonly holds: readonly Hold[] | undefined;
   readonly confirmation: Confirmation | undefined;
   readonly mark: Mark | undefined;
+  /** How long this process has watched the hard taint with no break. */
+  readonly watchedFor: number;
   readonly softMayFollow: boolean;
   readonly policy: Policy;
   readonly now: number;
@@ -64,6 +70,8 @@ export type Plan = NodeChange &
 
 // An ordinary scale-down is over by then, and so causes no write.
 const MARK_SAVED_AFTER = 20 * MINUTE;
+// Well within the life of an event, so that a restart does not look like a break.
+const WATCHING_SAVED_EVERY = 20 * MINUTE;
 
 export function changesNode({ annotations, removals }: NodeChange): boolean {
   return Object.keys(annotations).length > 0 || removals.length > 0;
@@ -83,18 +91,39 @@ export function liftFence(node: Node): AnnotationChanges {
   return fenceIsOurs(node) ? { [FENCE]: null, [SCALE_DOWN_DISABLED]: null } : { [FENCE]: null };
 }
 
-/** When the hard taint's mark is first to be saved, if it is to be. */
-export function markDueAt(judgements: readonly Judgement[]): number | undefined {
-  const hard = judgements.find(({ taint, rule }) => taint.key === HARD_TAINT && rule.actions.includes('remove'));
-  return hard?.since === undefined ? undefined : hard.since + Math.min(MARK_SAVED_AFTER, hard.rule.provenAfter);
+function removableHardTaint(judgements: readonly Judgement[]): Judgement | undefined {
+  return judgements.find(({ taint, rule }) => taint.key === HARD_TAINT && rule.actions.includes('remove'));
+}
+
+/** The next leader would believe a backdated taint, so its mark is saved at once. */
+function firstMarkAt({ taint, rule, since }: Judgement): number {
+  if (since === undefined) return Number.POSITIVE_INFINITY;
+  return backdatedTo(taint, since) ? since : since + Math.min(MARK_SAVED_AFTER, rule.provenAfter);
+}
+
+function recordsWatching({ rule }: Judgement): boolean {
+  return watchingNeeded(rule) > 0 && Number.isFinite(rule.unprovenAfter);
+}
+
+const lastHeartbeat = (time: number): number => time - (time % WATCHING_SAVED_EVERY);
+
+/** When time alone next calls for the hard taint's mark to be saved. */
+export function markDueAt(judgements: readonly Judgement[], now: number): number | undefined {
+  const hard = removableHardTaint(judgements);
+  if (!hard) return undefined;
+  if (now < firstMarkAt(hard)) return firstMarkAt(hard);
+  return recordsWatching(hard) ? lastHeartbeat(now) + WATCHING_SAVED_EVERY : undefined;
 }
 
 function savedMark({ node, judgements, mark, now }: Situation): string | undefined {
-  const hard = findTaint(node, HARD_TAINT);
-  if (!hard) return undefined;
-  const due = now >= (markDueAt(judgements) ?? Number.POSITIVE_INFINITY);
-  if (due && isMarkOf(mark, node, hard)) return activityAnnotation.encode(mark);
-  return isMarkOf(activityAnnotation.read(node), node, hard) ? node.annotations[ACTIVITY] : undefined;
+  const taint = findTaint(node, HARD_TAINT);
+  if (!taint) return undefined;
+  const hard = removableHardTaint(judgements);
+  if (!hard || now < firstMarkAt(hard) || !isMarkOf(mark, node, taint))
+    return isMarkOf(activityAnnotation.read(node), node, taint) ? node.annotations[ACTIVITY] : undefined;
+  const { watched } = mark;
+  const heartbeat = watched && { since: watched.since, until: Math.max(lastHeartbeat(watched.until), watched.since) };
+  return activityAnnotation.encode({ ...mark, watched: recordsWatching(hard) ? heartbeat : undefined });
 }
 
 function savedVerdicts(node: Node, judgements: readonly Judgement[], now: number): string | undefined {
@@ -125,9 +154,10 @@ function differences(node: Node, wanted: Readonly<Record<string, string | undefi
   return Object.fromEntries(changed.map(([key, value]) => [key, value ?? null]));
 }
 
+/** A hold does not stop it: what was seen under a hold must still be known once the hold is lifted. */
 function upkeep(situation: Situation): AnnotationChanges {
   const { node, judgements, policy, now } = situation;
-  if (policy.dryRun || node.annotations[HOLD] !== undefined) return {};
+  if (policy.dryRun) return {};
   return differences(node, { [VERDICT]: savedVerdicts(node, judgements, now), [ACTIVITY]: savedMark(situation) });
 }
 
@@ -145,8 +175,7 @@ function removal(situation: Situation, target: Judgement): NodeChange {
       reason: target.reason,
       uncordoned: key === HARD_TAINT && node.cordoned,
     }));
-  // The budget and the recurrence count are rebuilt from these records, so they stay as long as either looks back.
-  const keptSince = now - Math.max(RECURRENCE_WINDOW, policy.limits.window);
+  const keptSince = now - recordsKeptFor(policy);
   const earlier = (removedAnnotation.read(node) ?? []).filter(({ at }) => at > keptSince);
   const staying = judgements.filter(({ taint }) => !keys.includes(taint.key) && taint.key !== SOFT_TAINT);
   const annotations = differences(node, {
@@ -157,15 +186,18 @@ function removal(situation: Situation, target: Judgement): NodeChange {
   return { annotations: { ...annotations, ...liftFence(node) }, removals };
 }
 
-function stillConfirms(confirmation: Confirmation, { node, taint }: Judgement, needsFence: boolean): boolean {
+function stillConfirms(confirmation: Confirmation, target: Judgement, needsFence: boolean): boolean {
+  const { node, taint, quietSince } = target;
   const sameTaint =
     confirmation.nodeUid === node.uid && confirmation.key === taint.key && confirmation.value === taint.value;
+  const sameGrounds =
+    confirmation.quietSince === quietSince && confirmation.watchNeeded === unbrokenWatchNeeded(target);
   const fenceIntact = isFenced(node) && node.annotations[FENCE] === confirmation.fence && !node.fenceContested;
-  return sameTaint && (fenceIntact || !needsFence);
+  return sameTaint && sameGrounds && (fenceIntact || !needsFence);
 }
 
 export function planNode(situation: Situation): Plan {
-  const { node, judgements, holds, confirmation, policy, now } = situation;
+  const { node, judgements, holds, confirmation, watchedFor, policy, now } = situation;
   const target = holds?.length === 0 ? judgements.find(wantsRemoval) : undefined;
   const unfenced = { annotations: { ...upkeep(situation), ...liftFence(node) }, removals: [] };
   if (!target) return { step: 'idle', ...unfenced };
@@ -177,14 +209,16 @@ export function planNode(situation: Situation): Plan {
     return { step: 'remove', target, confirmation, ...(policy.dryRun ? standing : removal(situation, target)) };
   }
 
+  const { taint, rule, quietSince } = target;
+  const watchNeeded = unbrokenWatchNeeded(target);
+  const remaining = Math.max(rule.confirmFor, Math.ceil(watchNeeded - watchedFor));
   // A fence that we inherit is written anew. That changes the resourceVersion, so a former leader's late write fails.
-  const fence =
-    needsFence && (fenceIsOurs(node) || !isFenced(node)) ? fenceAnnotation.encode({ since: now }) : undefined;
-  const { key, value } = target.taint;
+  const fences = needsFence && (fenceIsOurs(node) || !isFenced(node));
+  const fence = fences ? fenceAnnotation.encode({ since: now, until: now + remaining }) : undefined;
   return {
     step: 'begin',
     target,
-    confirmation: { nodeUid: node.uid, key, value, fence, remaining: target.rule.confirmFor },
+    confirmation: { nodeUid: node.uid, key: taint.key, value: taint.value, quietSince, watchNeeded, fence, remaining },
     ...unfenced,
     ...(fence && { annotations: { ...upkeep(situation), [FENCE]: fence, [SCALE_DOWN_DISABLED]: 'true' } }),
   };

@@ -1,9 +1,7 @@
+import { type AutoscalerStatus, isFresh, STATUS_FRESH_FOR } from '../autoscaler/status.ts';
+import { autoscalerStatus } from '../autoscaler/whereabouts.ts';
 import type { TaintRule } from '../policy/schema.ts';
-import { MINUTE } from '../text/time.ts';
-import { type AutoscalerStatus, autoscalerStatus } from './autoscaler-status.ts';
 import { type JudgeContext, type Ruling, withheld } from './judgement.ts';
-
-const STATUS_FRESH_FOR = 5 * MINUTE;
 
 export function freshStatus(
   status: AutoscalerStatus | undefined,
@@ -11,9 +9,7 @@ export function freshStatus(
 ): { hasCandidates: boolean; staleAt: number } | undefined {
   const { probedAt, hasCandidates } = status ?? {};
   if (probedAt === undefined || hasCandidates === undefined) return undefined;
-  return Math.abs(now - probedAt) < STATUS_FRESH_FOR
-    ? { hasCandidates, staleAt: probedAt + STATUS_FRESH_FOR }
-    : undefined;
+  return isFresh(probedAt, now) ? { hasCandidates, staleAt: probedAt + STATUS_FRESH_FOR } : undefined;
 }
 
 /** For DeletionCandidateOfClusterAutoscaler with no hard taint beside it, once it is older than `provenAfter`. */
@@ -22,7 +18,7 @@ export function ruleOnOldSoftTaint(since: number, rule: TaintRule, { view, polic
   if (gap) return { finding: { reason: 'EvidenceUnavailable', detail: gap.detail } };
 
   const overdueAt = since + rule.unprovenAfter;
-  const status = freshStatus(autoscalerStatus(view, policy), now);
+  const status = freshStatus(autoscalerStatus(view, policy, now), now);
   if (status?.hasCandidates === false) return { finding: { reason: 'NoCandidates' }, nextAt: status.staleAt };
   if (status && now < overdueAt)
     return { finding: { reason: 'CandidatesPresent' }, nextAt: Math.min(overdueAt, status.staleAt) };

@@ -3,6 +3,7 @@ import { findTaint, type Node, type Taint } from '../cluster/node.ts';
 import { HARD_TAINT, SOFT_TAINT } from '../cluster/well-known.ts';
 import { ruleFor } from '../policy/rules.ts';
 import type { TaintRule } from '../policy/schema.ts';
+import { latest } from '../text/time.ts';
 import { verdictAnnotation } from './annotations.ts';
 import { statedTime } from './evidence.ts';
 import { ruleOnHardTaint } from './hard-taint.ts';
@@ -14,7 +15,7 @@ export type { JudgeContext, Judgement } from './judgement.ts';
 function startOf(node: Node, taint: Taint, { now, memory }: JudgeContext): number | undefined {
   const saved = (): number | undefined =>
     verdictAnnotation.read(node)?.find(({ key, value }) => key === taint.key && value === taint.value)?.firstSeen;
-  return statedTime(taint, now) ?? saved() ?? memory?.firstSeen(node, taint);
+  return latest(statedTime(taint, now) ?? saved() ?? memory?.firstSeen(node, taint), memory?.arrivedAt(node, taint));
 }
 
 function ruleByAge(

@@ -1,12 +1,14 @@
 // The one place where findings about taints become prose.
+import { isFresh } from '../autoscaler/status.ts';
 import type { Node } from '../cluster/node.ts';
 import { HARD_TAINT, HOLD, SCALE_DOWN_DISABLED, SOFT_TAINT } from '../cluster/well-known.ts';
 import type { Policy } from '../policy/schema.ts';
 import { formatDuration, formatTime } from '../text/time.ts';
 import { counted, listed } from '../text/words.ts';
 import type { Activity } from './annotations.ts';
+import { backdatedTo } from './evidence.ts';
 import type { Hold } from './gates.ts';
-import type { Judgement, Omission } from './judgement.ts';
+import type { Judgement, Omission, Shrinkage } from './judgement.ts';
 
 export function describeMoment(time: number, now: number): string {
   return time > now ? `in ${formatDuration(time - now)}, at ${formatTime(time)}` : 'now';
@@ -22,7 +24,13 @@ function describeActivity({ type, subject, at }: Activity, now: number): string 
     : `Pod ${subject} was shut down ${ago}`;
 }
 
-function describeFinding({ finding, rule, since, quietSince, taint }: Judgement, now: number): string {
+function describeShrinkage({ group, size, target, isOwn, status, seenAt }: Shrinkage, now: number): string {
+  const whose = isOwn ? `the node's group ${group}` : `the node's group cannot be told, and the group ${group}`;
+  const age = isFresh(seenAt, now) ? '' : `, which was last written at ${formatTime(seenAt)}`;
+  return `${whose} has ${counted(size, 'node')} for a target of ${target}. The cloud may be deleting this one, so it waits until the two agree in ${status}${age}.`;
+}
+
+function describeFinding({ finding, rule, since, quietSince, taint, slowDrain }: Judgement, now: number): string {
   const age = formatDuration(now - (since ?? now));
   const quiet = `There has been no sign of a scale-down for ${formatDuration(now - (quietSince ?? now))}`;
   const undisruptable = (pods: readonly string[]): string =>
@@ -37,7 +45,7 @@ function describeFinding({ finding, rule, since, quietSince, taint }: Judgement,
     case 'NodeTerminating':
       return `The node is going away: it has ${finding.sign}.`;
     case 'TooYoung':
-      return `The taint is too young to tell from one that is in use; that takes ${formatDuration(rule.provenAfter)} of quiet.`;
+      return `The taint is too young to tell from one that is in use; that takes ${formatDuration(slowDrain?.longestAttempt ?? rule.provenAfter)} of quiet.`;
     case 'RecentActivity':
       return `${describeActivity(finding.activity, now)}, so a drain may be under way.`;
     case 'CandidatesPresent':
@@ -52,8 +60,12 @@ function describeFinding({ finding, rule, since, quietSince, taint }: Judgement,
       return `The evidence cannot be read: ${finding.detail}.`;
     case 'MachineUncertain':
       return `${quiet}, but the node's Machine ${finding.machine} ${finding.problem}.`;
+    case 'GroupShrinking':
+      return `${quiet}, but ${describeShrinkage(finding.shrinkage, now)}`;
     case 'NoProof':
-      return `${quiet}, but nothing proves that the autoscaler has let go. The cloud may be deleting the node slowly.`;
+      return finding.pod
+        ? `${quiet}, but pod ${finding.pod} was deleted and has not gone, and a drain may still be waiting for it. Nothing counts as proof until it goes.`
+        : `${quiet}, but nothing proves that the autoscaler has let go. The cloud may be deleting the node slowly.`;
     case 'NotWatchedLongEnough':
       return `The node looks quiet, but events last only an hour, and no controller has watched it long enough to vouch for ${formatDuration(rule.unprovenAfter)}.`;
     case 'CandidatesUnnamed':
@@ -69,7 +81,7 @@ function describeFinding({ finding, rule, since, quietSince, taint }: Judgement,
     case 'MachineRunning':
       return `${quiet}, and the node's Machine, ${finding.machine}, is Running and not marked for deletion.`;
     case 'QuietUnproven':
-      return `${quiet}, and the node is still Ready. That is a judgement, not a proof: a very long lifecycle hook looks the same.`;
+      return `${quiet}, and the node is still Ready. That is a judgement, not a proof: ${finding.pod ? `a drain that waits for pod ${finding.pod}, which was deleted and has not gone,` : 'a very long lifecycle hook'} looks the same.`;
     case 'NoCandidates':
       return `The taint is ${age} old, and the autoscaler says that no node is a scale-down candidate.`;
     case 'AutoscalerSilent':
@@ -85,17 +97,30 @@ const OMISSION_COSTS: Readonly<Record<Omission, string>> = {
   Status: "the autoscaler's status",
 };
 
-/** The evidence for the verdict, in a sentence or two. */
-export function summaryOf(judgement: Judgement, now: number): string {
-  const lacks = (judgement.omissions ?? []).map((omission) => OMISSION_COSTS[omission]);
-  const caveat = lacks.length > 0 ? ` The dump lacks ${lacks.join('; and ')}.` : '';
-  return `${judgement.followsHard ? `It shares the verdict of ${HARD_TAINT}. ` : ''}${describeFinding(judgement, now)}${caveat}`;
+function remarksOn({ taint, since, slowDrain, omissions = [] }: Judgement): string[] {
+  const stated = backdatedTo(taint, since);
+  const lacks = omissions.map((omission) => OMISSION_COSTS[omission]);
+  return [
+    slowDrain && `The flags of ${slowDrain.pod} let a drain take ${formatDuration(slowDrain.longestAttempt)}.`,
+    stated &&
+      since &&
+      `Its value says ${formatTime(stated)}, but it arrived ${formatDuration(since - stated)} later and is timed from then; the autoscaler's clock may be slow.`,
+    lacks.length > 0 && `The dump lacks ${lacks.join('; and ')}.`,
+  ].filter((remark) => typeof remark === 'string');
 }
 
-export function describeBlockedPods({ taint }: Judgement, pods: readonly string[]): string {
+/** The evidence for the verdict, in a sentence or two. */
+export function summaryOf(judgement: Judgement, now: number): string {
+  const shared = judgement.followsHard ? [`It shares the verdict of ${HARD_TAINT}.`] : [];
+  return [...shared, describeFinding(judgement, now), ...remarksOn(judgement)].join(' ');
+}
+
+/** `pods` is undefined while they are yet to be counted. */
+export function describeBlockedPods({ taint }: Judgement, pods: readonly string[] | undefined): string {
   if (taint.key === SOFT_TAINT) return 'It only makes the scheduler prefer other nodes, and keeps no pod Pending.';
+  if (!pods) return 'The pods that it keeps Pending have not been counted yet.';
   return pods.length === 0
-    ? 'No Pending pod is waiting for this node.'
+    ? 'No Pending pod is known to be waiting for this node.'
     : `It keeps ${counted(pods.length, 'pod')} Pending: ${listed(pods)}.`;
 }
 
@@ -117,6 +142,8 @@ export function describeHold(hold: Hold, { limits }: Policy, now: number): strin
       const budget = `the budget of ${counted(limits.removals, 'removal')} in ${formatDuration(limits.window)} is taken`;
       return hold.until === undefined ? budget : `${budget}; a place opens ${describeMoment(hold.until, now)}`;
     }
+    case 'WriteFailed':
+      return `the API server did not take the write: ${hold.error}; it is tried again ${describeMoment(hold.until, now)}`;
     case 'Recurrence':
       return `it was removed twice in 24h and keeps coming back; that count drops ${describeMoment(hold.until, now)}`;
   }

@@ -4,6 +4,9 @@ import { printableLines } from '../text/printable.ts';
 
 export const LOG_LEVELS = ['debug', 'info', 'warn', 'error'] as const;
 
+// A reader that has stalled must not cost the process its memory.
+const MOST_UNREAD = 4 * 1024 * 1024;
+
 export function createLogger(level: string, output: Writable): Logger {
   const options = {
     level,
@@ -11,6 +14,16 @@ export function createLogger(level: string, output: Writable): Logger {
     timestamp: pino.stdTimeFunctions.isoTime,
     formatters: { level: (label: string): object => ({ level: label }) },
   };
-  // People read logs in a terminal, and JSON leaves some control characters raw.
-  return pino(options, { write: (line: string) => output.write(printableLines(line)) });
+  let dropped = 0;
+  const write = (line: string): void => {
+    if (output.writableLength > MOST_UNREAD) dropped++;
+    // People read logs in a terminal, and JSON leaves some control characters raw.
+    else output.write(printableLines(line));
+  };
+  const logger = pino(options, { write });
+  output.on('drain', () => {
+    if (dropped > 0) logger.error({ lines: dropped }, 'dropped log lines that were not being read');
+    dropped = 0;
+  });
+  return logger;
 }

@@ -12,6 +12,22 @@ export const GUARDS = {
   'fence-lifting': ['taints/plan.ts', 'if (node.annotations[FENCE] === undefined) return {};', 'return {};'],
   budget: ['taints/gates.ts', 'places-- <= 0', 'false'],
   'first-seen': ['taints/hard-taint.ts', 'statedTime(taint, now) ?? firstSeen', 'statedTime(taint, now)'],
+  'lingering-pod': ['taints/hard-taint.ts', 'lingeringPod(view, node);', 'undefined;'],
+  'shrinking-group': ['taints/hard-taint.ts', 'shrinkageAround(node, context);', 'undefined;'],
+  'other-namespace': ['autoscaler/whereabouts.ts', 'searchElsewhere || namespaces', 'namespaces'],
+  'longest-attempt': ['taints/hard-taint.ts', 'longestAttempt > rule.provenAfter', 'false'],
+  cutoff: ['taints/evidence.ts', 'footprint.priority >= cutoff', 'footprint.priority >= 0'],
+  'unbroken-watch': ['taints/watching.ts', 'UNPROVEN_CONFIRMATIONS = 5', 'UNPROVEN_CONFIRMATIONS = 1'],
+  'break-in-watching': ['taints/watching.ts', 'since - span.until > EVENTS_LAST', 'false'],
+  'server-clock': ['kube/server-clock.ts', 'this.#origin += step;', ''],
+  'taint-arrival': ['controller/nodes/ledger.ts', 'isArrival: before !== undefined', 'isArrival: false'],
+  'event-arrival': ['controller/nodes/ledger.ts', 'if (event) this', 'if (false) this'],
+  'event-storage': ['cluster/event.ts', 'manager?.startsWith(AUTOSCALER)', 'false'],
+  'saved-under-hold': [
+    'taints/plan.ts',
+    'if (policy.dryRun) return {};',
+    "if (policy.dryRun || 'taintwarden.io/hold' in node.annotations) return {};",
+  ],
   'watch-retry': ['kube/informer.ts', 'if (signal.aborted) return;', 'throw error;'],
 };
 

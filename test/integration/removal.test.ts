@@ -109,7 +109,7 @@ suite('removing an orphaned taint', CONTROL_PLANE, () => {
     const [held] = await eventually(
       async () => (await warden.events('RemovalHeld')).length > 0 && warden.events('RemovalHeld'),
     );
-    expect(held.message).toContain(`kubectl uncordon by-admin && kubectl taint node by-admin ${HARD}-`);
+    expect(held.message).toMatch(/by hand: kubectl patch node by-admin .*\/spec\/unschedulable"}]'$/);
 
     await warden.setPolicy(policyWith({ uncordon: 'any' }));
     await eventually(async () => expect((await warden.getNode('by-admin')).spec).toEqual({}));

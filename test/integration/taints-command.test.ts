@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { HARD, HOUR, hardTaint, node } from '../support/objects.ts';
+import { HOUR, hardTaint, node } from '../support/objects.ts';
 import { taintwarden } from '../support/product.ts';
 
 const recording = (name) => ['taints', '-f', new URL(`../fixtures/recordings/${name}.json`, import.meta.url).pathname];
@@ -22,7 +22,7 @@ test('a time past the end of the dump is called an assumption', async () => {
 test('with nodes alone, the impact is not known, and the checks come before the removal', async () => {
   const { stdout } = await fromNodes([oldTaint('n')]);
   expect(stdout).toContain('Impact: Not known');
-  expect(stdout).toMatch(new RegExp(`kubectl get events.*kubectl get pods.*kubectl taint node n ${HARD}-`, 's'));
+  expect(stdout).toMatch(/kubectl get events.*kubectl get pods.*kubectl patch node n /s);
 });
 
 test('many taints are told in brief, and a node that is not there is an error', async () => {

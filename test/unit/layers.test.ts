@@ -4,13 +4,14 @@ import { dirname, join, relative, sep } from 'node:path';
 import { expect, test } from 'vitest';
 import { projectRoot } from '../support/programs.ts';
 
-const DECISIONS = ['text', 'cluster', 'policy', 'scheduling', 'taints', 'pending'];
+const DECISIONS = ['text', 'cluster', 'policy', 'scheduling', 'autoscaler', 'taints', 'pending'];
 const MAY_IMPORT = {
   text: [],
   cluster: ['text'],
   policy: ['text', 'cluster'],
   scheduling: ['text', 'cluster'],
-  taints: ['text', 'cluster', 'policy'],
+  autoscaler: ['text', 'cluster', 'policy'],
+  taints: ['text', 'cluster', 'policy', 'autoscaler'],
   pending: DECISIONS,
   kube: ['text'],
   telemetry: ['text', 'kube'],
@@ -42,7 +43,9 @@ test('imports point downward', () => {
 });
 
 test('decisions read no clock, file or network', () => {
-  const pure = files.filter(({ file }) => ['cluster', 'scheduling', 'taints', 'pending'].includes(layerOf(file)));
+  const pure = files.filter(({ file }) =>
+    ['cluster', 'scheduling', 'autoscaler', 'taints', 'pending'].includes(layerOf(file)),
+  );
   const impure = /Date\.now\(|new Date\(\)|Math\.random\(|\bprocess\.\w|from 'node:(?!crypto|util|zlib)/;
   expect(pure.filter(({ text }) => impure.test(text)).map(({ file }) => file)).toEqual([]);
 });

@@ -40,6 +40,10 @@ rules:
     resources: [configmaps]
     resourceNames: [{{ dig "autoscaler" "statusConfigMap" "cluster-autoscaler-status" .Values.policy | quote }}]
     verbs: [list, watch]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [cluster-autoscaler]
+    verbs: [list, watch]
   {{- if include "taintwarden.writesPods" . }}
   - apiGroups: [""]
     resources: [pods]

@@ -1,8 +1,7 @@
 import { qualifiedName } from '../../cluster/identity.ts';
 import type { Change } from '../../cluster/store.ts';
 import { SOFT_TAINT } from '../../cluster/well-known.ts';
-import { addBlocked, type BlockedPods as ByNode } from '../../pending/blocked-pods.ts';
-import { groupByShape } from '../../pending/shape.ts';
+import { BlockedPodsCount, type BlockedPods as ByNode } from '../../pending/blocked-pods.ts';
 import type { LeaderContext } from '../context.ts';
 import { Pacer } from '../pacer.ts';
 import { warmUp } from '../warm-up.ts';
@@ -23,7 +22,9 @@ export class BlockedPods {
     this.#pacer.soon();
   }
 
-  by(nodeName: string, key: string): string[] {
+  /** Undefined until the node has been looked at. */
+  by(nodeName: string, key: string): string[] | undefined {
+    if (key !== SOFT_TAINT && !this.#covered.has(nodeName)) return undefined;
     return (this.#byNode.get(nodeName)?.get(key) ?? []).map(qualifiedName).sort();
   }
 
@@ -32,10 +33,10 @@ export class BlockedPods {
   }
 
   observe({ kind }: Change): void {
-    if (kind !== 'Event' && kind !== 'ConfigMap') this.#pacer.soon();
+    if (kind !== 'Event' && kind !== 'ConfigMap' && kind !== 'Lease') this.#pacer.soon();
   }
 
-  /** Waits only if the node has never been looked at. */
+  /** Looks at once at a node that has never been looked at. */
   async include(nodeName: string): Promise<void> {
     // The run that is under way may have started without it.
     for (let runs = 0; runs < 2 && !this.#covered.has(nodeName); runs++) await this.#pacer.now();
@@ -47,17 +48,16 @@ export class BlockedPods {
 
   async #compute(): Promise<void> {
     const { store, clock } = this.#context;
-    const judgements = this.#board.all();
-    const nodes = [...new Set(judgements.filter(({ taint }) => taint.key !== SOFT_TAINT).map(({ node }) => node))];
-    const shapes = nodes.length > 0 ? groupByShape(store.unscheduledPods()) : [];
+    const judgements = this.#board.all().filter(({ taint }) => taint.key !== SOFT_TAINT);
+    const count = new BlockedPodsCount(store, new Set(judgements.map(({ node }) => node)));
+    const shapes = count.shapes();
     if (shapes.length > 0) await warmUp(store, clock);
-    const byNode: ByNode = new Map();
     for (const pods of shapes) {
       if (this.#pacer.stopped) return;
-      addBlocked(byNode, pods, nodes, store);
+      count.add(pods);
       await clock.breathe();
     }
-    this.#byNode = byNode;
+    this.#byNode = count.result();
     this.#covered = new Set(judgements.map(({ node }) => node.name));
     this.#board.reconsider();
   }

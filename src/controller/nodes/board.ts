@@ -1,12 +1,12 @@
 import type { Node } from '../../cluster/node.ts';
 import type { ClusterView } from '../../cluster/view.ts';
 import type { Removal } from '../../taints/annotations.ts';
-import { type GateContext, type Hold, RECURRENCE_WINDOW, type Standings, standingsOf } from '../../taints/gates.ts';
+import { type GateContext, type Hold, type Standings, standingsOf } from '../../taints/gates.ts';
 import { type Judgement, judgeNode } from '../../taints/verdict.ts';
 import type { LeaderContext } from '../context.ts';
 import type { Ledger } from './ledger.ts';
 
-export interface BoardOptions extends Pick<GateContext, 'blocksPods' | 'isConfirming'> {
+export interface BoardOptions extends Pick<GateContext, 'blocksPods' | 'isConfirming' | 'lastFailure'> {
   /** Time has changed this node's verdict, or a change elsewhere has opened or closed a gate for it. */
   onChange(name: string): void;
 }
@@ -88,6 +88,11 @@ export class Board {
 
   all(): Judgement[] {
     this.#refresh();
+    return this.lastKnown();
+  }
+
+  /** Judges nothing. Whatever is out of date here is already waiting for its turn. */
+  lastKnown(): Judgement[] {
     return [...this.#judgements.values()].flat();
   }
 
@@ -112,14 +117,23 @@ export class Board {
     const { policies, clock, store } = this.#context;
     const { policy } = policies;
     const now = clock.now();
-    const real = this.#ledger.removalsSince(now - Math.max(policy.limits.window, RECURRENCE_WINDOW));
+    this.#forgetSpentRehearsals(now - policy.limits.window);
     return {
       ...this.#options,
       policy,
       now,
       nodeCount: store.count('Node'),
-      removals: [...real, ...this.#rehearsed.values()],
+      removals: [...this.#ledger.removals.recent(), ...this.#rehearsed.values()],
     };
+  }
+
+  /** One is kept while it spends the budget, or while its taint is there to be rehearsed again. */
+  #forgetSpentRehearsals(before: number): void {
+    for (const [name, { key, value, at }] of this.#rehearsed) {
+      const taints = this.#context.store.get('Node', name)?.taints ?? [];
+      if (at < before && !taints.some((taint) => taint.key === key && taint.value === value))
+        this.#rehearsed.delete(name);
+    }
   }
 
   #standingsOf(judgements: readonly Judgement[]): Standings {

@@ -1,8 +1,8 @@
-import type { Node } from '../../cluster/node.ts';
-import type { ClusterStore } from '../../cluster/store.ts';
+import { findTaint, type Node } from '../../cluster/node.ts';
+import type { ClusterView } from '../../cluster/view.ts';
 import { HARD_TAINT } from '../../cluster/well-known.ts';
 import { type Removal, removedAnnotation } from '../../taints/annotations.ts';
-import { softTaintMayFollow } from '../../taints/gates.ts';
+import { softTaintMayFollow, wantsRemoval } from '../../taints/gates.ts';
 import type { Judgement } from '../../taints/judgement.ts';
 import { changesNode, liftFence, type NodeChange, type Plan, planNode, type Situation } from '../../taints/plan.ts';
 import { messageOf } from '../../text/input-error.ts';
@@ -14,6 +14,7 @@ import type { Confirmations } from './confirmations.ts';
 import { assertWatchIsCurrent, readFreshEvidence, readRemovals } from './fresh-evidence.ts';
 import type { Ledger } from './ledger.ts';
 import type { NodeReporter } from './reporter.ts';
+import type { WriteFailures } from './write-failures.ts';
 import { NodeWriter } from './writer.ts';
 
 export interface ExecutorParts {
@@ -22,9 +23,10 @@ export interface ExecutorParts {
   readonly confirmations: Confirmations;
   readonly reporter: NodeReporter;
   readonly blocked: BlockedPods;
+  readonly failures: WriteFailures;
 }
 
-type Decision = Plan & { readonly situation: Situation; readonly blockedPods: readonly string[] };
+type Decision = Plan & { readonly situation: Situation; readonly blockedPods: readonly string[] | undefined };
 
 const CATCH_UP_PATIENCE = 5 * SECOND;
 
@@ -68,6 +70,7 @@ export class NodeExecutor {
   forget(name: string): void {
     this.#inDoubt.delete(name);
     this.#fenced.delete(name);
+    this.#parts.failures.forget(name);
     this.#parts.board.pin(name, undefined);
   }
 
@@ -98,7 +101,9 @@ export class NodeExecutor {
 
   /** A watch that shows a fence of ours has shown all that earlier leaders removed. Otherwise we must ask, once. */
   async #learnEarlierRemovals(watchShowsFence: boolean): Promise<void> {
-    this.#earlierRemovals ??= watchShowsFence ? Promise.resolve() : readRemovals(this.#parts.ledger, this.#context);
+    this.#earlierRemovals ??= watchShowsFence
+      ? Promise.resolve()
+      : readRemovals(this.#parts.ledger.removals, this.#context);
     try {
       await this.#earlierRemovals;
     } catch (error) {
@@ -115,6 +120,7 @@ export class NodeExecutor {
       holds,
       confirmation: confirmations.of(node.name),
       mark: ledger.mark(node),
+      watchedFor: this.#watchedFor(node),
       softMayFollow: holds?.length === 0 && softTaintMayFollow(node, board.gateContext()),
       policy: this.#context.policies.policy,
       now: this.#context.clock.now(),
@@ -123,17 +129,21 @@ export class NodeExecutor {
     return { ...plan, situation, blockedPods: plan.step === 'remove' ? blocked.by(node.name, HARD_TAINT) : [] };
   }
 
+  #watchedFor(node: Node): number {
+    const { clock, watches } = this.#context;
+    const taint = findTaint(node, HARD_TAINT);
+    const firstSeen = (taint && this.#parts.ledger.firstSeen(node, taint)) ?? clock.now();
+    return Math.max(Math.min(clock.now() - firstSeen, clock.elapsed() - watches.lastOutageAt), 0);
+  }
+
   /** Judges again, and passes every gate again, on what has just been read. */
-  #decideAfresh(node: Node, evidence: ClusterStore | undefined): Decision {
+  #decideAfresh(node: Node, evidence: ClusterView | undefined): Decision {
     const { board, ledger } = this.#parts;
     // The node itself may hold a higher mark than the watch has shown, and saving ours must not lower it.
     ledger.absorb(evidence ?? this.#context.store, node);
     board.invalidate(node.name);
     if (evidence) assertWatchIsCurrent(evidence, node, this.#context);
-    const judgements = board.judge(
-      node,
-      evidence && node.taints.some(({ key }) => key === HARD_TAINT) ? evidence : undefined,
-    );
+    const judgements = board.judge(node, evidence);
     const decision = this.#decide(node, judgements, board.holdsGiven(node.name, judgements));
     // The wait ran out while this update was queued. The next one reads the evidence.
     const unprepared = decision.step === 'remove' && decision.removals.length > 0 && !evidence;
@@ -143,7 +153,7 @@ export class NodeExecutor {
   async #write(cached: Node, removing: boolean): Promise<void> {
     const { name } = cached;
     const { board, ledger, reporter } = this.#parts;
-    let evidence: ClusterStore | undefined;
+    let evidence: ClusterView | undefined;
     let written: string | undefined;
     await this.#writer.update(name, {
       urgent: removing,
@@ -160,26 +170,38 @@ export class NodeExecutor {
       onDone: (decision, node, resourceVersion) => {
         written = resourceVersion;
         if (decision.step === 'idle' || decision.step === 'remove') this.#fenced.delete(name);
-        ledger.noteRemovals(node.uid, decision.removals);
+        ledger.removals.note(node.uid, decision.removals);
         board.pin(name, node);
         reporter.decided(decision.situation, decision);
         reporter.fenceChanged(name, decision);
         this.#settle(decision);
       },
-      onDoubt: (decision, node) => {
-        if (decision.removals.length === 0) return;
+      onFailure: (decision, node, error, mayHaveLanded) => {
+        if (decision.step === 'begin' || decision.step === 'remove') this.#giveWay(decision.target, error);
+        if (!mayHaveLanded || decision.removals.length === 0) return;
         this.#inDoubt.set(name, decision);
-        ledger.noteRemovals(node.uid, decision.removals);
+        ledger.removals.note(node.uid, decision.removals);
         board.pin(name, { ...node, taints: [] });
       },
+      // A frozen watch would go on showing it, due for removal and holding a place.
+      onGone: () => this.#context.store.remove('Node', { metadata: cached }),
     });
     if (written !== undefined) await this.#catchUp(written);
     board.pin(name, undefined);
   }
 
+  /** The gate that this closes lifts the node's fence, and tells why. */
+  #giveWay(target: Judgement, error: unknown): void {
+    const { board, confirmations, failures } = this.#parts;
+    if (!failures.note(target, error)) return;
+    confirmations.forget(target.node.name);
+    board.reconsider();
+  }
+
   #settle(decision: Decision): void {
-    const { board, confirmations, reporter } = this.#parts;
-    const { node, policy } = decision.situation;
+    const { board, confirmations, reporter, failures } = this.#parts;
+    const { node, judgements, policy } = decision.situation;
+    if (decision.step === 'remove' || !judgements.some(wantsRemoval)) failures.forget(node.name);
     if (confirmations.follow(node.name, decision, policy)) board.invalidateStandings();
     if (decision.step !== 'remove') return;
     if (policy.dryRun) {
@@ -199,7 +221,7 @@ export class NodeExecutor {
     const isOurs = ({ at }: Removal): boolean => at === decision.situation.now;
     if (removedAnnotation.read(node)?.some(isOurs)) this.#settle(decision);
     // Another node of that name cannot tell, so the removal stays counted.
-    else if (node.uid === decision.situation.node.uid) this.#parts.ledger.retractRemovals(node.uid, decision.removals);
+    else if (node.uid === decision.situation.node.uid) this.#parts.ledger.removals.retract(node.uid, decision.removals);
   }
 
   /** Until the watch shows our write, the cache would have us do and report the same thing again. */

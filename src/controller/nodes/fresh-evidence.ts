@@ -1,31 +1,26 @@
 // A watch can be behind, or frozen without our knowing yet. So just before a removal the evidence is read again.
 import type { ApiObject } from '../../cluster/identity.ts';
+import type { Kind } from '../../cluster/kinds.ts';
 import { machineNamedBy } from '../../cluster/machine.ts';
 import type { Node } from '../../cluster/node.ts';
+import { overlay } from '../../cluster/overlay.ts';
 import { ClusterStore } from '../../cluster/store.ts';
+import type { ClusterView } from '../../cluster/view.ts';
+import { hasStatus } from '../../kube/api-error.ts';
 import { listAll } from '../../kube/list.ts';
 import { readMachine } from '../../live/machines.ts';
-import { collectionPath, relevantObjects, UNFINISHED_PODS } from '../../live/resources.ts';
+import { objectsNamed, podsOnNode, relevantObjects } from '../../live/resources.ts';
 import { removedAnnotation } from '../../taints/annotations.ts';
 import type { LeaderContext } from '../context.ts';
-import type { Ledger } from './ledger.ts';
-
-async function readPods(fresh: ClusterStore, node: Node, { client, tenure }: LeaderContext): Promise<void> {
-  // From the API server's cache, which is indexed by node. A read from etcd would scan every pod in the cluster.
-  const query = { fieldSelector: `spec.nodeName=${node.name},${UNFINISHED_PODS}`, resourceVersion: '0' };
-  const { items } = await client.get<{ items: ApiObject[] | null }>(collectionPath('Pod'), {
-    query,
-    signal: tenure.signal,
-  });
-  for (const pod of items ?? []) fresh.add('Pod', pod);
-}
+import type { RemovalRecords } from './removal-records.ts';
 
 async function readEvents(
   fresh: ClusterStore,
   node: Node,
   { client, store, policies, tenure }: LeaderContext,
 ): Promise<void> {
-  const ofPods = store.podsOn(node.name).map(({ namespace }) => namespace);
+  const withStatus = [...store.list('ConfigMap')];
+  const others = [...withStatus, ...store.podsOn(node.name)].map(({ namespace }) => namespace);
   const add = (event: ApiObject): void => {
     try {
       fresh.add('Event', event);
@@ -35,34 +30,53 @@ async function readEvents(
   };
   const read = (namespace: string): Promise<unknown> =>
     listAll(client, relevantObjects('Event', namespace), add, tenure.signal);
-  await Promise.all([...new Set(['default', ...policies.policy.autoscaler.namespaces, ...ofPods])].map(read));
+  await Promise.all([...new Set(['default', ...policies.policy.autoscaler.namespaces, ...others])].map(read));
 }
 
-/** The node's pods, its events and its Machine, as they are now. */
-export async function readFreshEvidence(node: Node, context: LeaderContext): Promise<ClusterStore> {
-  const { client, store } = context;
+async function readStatuses(fresh: ClusterStore, { client, policies, tenure }: LeaderContext): Promise<void> {
+  const statuses = objectsNamed('ConfigMap', policies.policy.autoscaler.statusConfigMap);
+  try {
+    await listAll<ApiObject>(client, statuses, (status) => fresh.add('ConfigMap', status), tenure.signal);
+  } catch (error) {
+    // Without the right, an orphan with proof may still go.
+    if (!hasStatus(error, 403)) throw error;
+    fresh.setGap('ConfigMap', { type: 'unreadable', detail: `the autoscaler's status is refused: ${error.message}` });
+  }
+}
+
+/** The cluster as it is watched, but with the node's pods, its events, its Machine and the status as they are now. */
+export async function readFreshEvidence(node: Node, context: LeaderContext): Promise<ClusterView> {
+  const { client, store, tenure } = context;
   const fresh = new ClusterStore();
   const reference = machineNamedBy(node);
   const [machine] = await Promise.all([
     reference && readMachine(client, reference),
-    readPods(fresh, node, context),
+    listAll<ApiObject>(client, podsOnNode(node.name), (pod) => fresh.add('Pod', pod), tenure.signal),
     readEvents(fresh, node, context),
+    readStatuses(fresh, context),
   ]);
-  if (machine) for (const each of [fresh, store]) each.put('Machine', machine);
-  return fresh;
+  if (machine) store.put('Machine', machine);
+  // A status that was seen before the right was taken away still stands.
+  const sourceOf = (kind: Kind): ClusterView => (kind === 'ConfigMap' && !fresh.gap(kind) ? fresh : store);
+  return overlay(store, {
+    list: (kind, namespace) => sourceOf(kind).list(kind, namespace),
+    podsOn: (name) => (name === node.name ? fresh : store).podsOn(name),
+    finishedPodsOn: (name) => (name === node.name ? fresh : store).finishedPodsOn(name),
+    eventsAbout: (...subject) => fresh.eventsAbout(...subject),
+    gap: (kind) => fresh.gap(kind) ?? store.gap(kind),
+  });
 }
 
 /** Every node's record of removals, for a leader whose watch may have missed the last leader's. */
-export async function readRemovals(ledger: Ledger, { client, tenure }: LeaderContext): Promise<void> {
+export async function readRemovals(records: RemovalRecords, { client, tenure }: LeaderContext): Promise<void> {
   const note = ({ metadata: { uid = '', annotations = {} } = {} }: ApiObject): void =>
-    ledger.noteRemovals(uid, removedAnnotation.read({ annotations }) ?? []);
+    records.note(uid, removedAnnotation.read({ annotations }) ?? []);
   await listAll(client, relevantObjects('Node'), note, tenure.signal);
 }
 
 /** A pod that is gone, and that the watch still shows, may have been evicted. Only the watch can tell. */
-export function assertWatchIsCurrent(fresh: ClusterStore, node: Node, { store }: LeaderContext): void {
+export function assertWatchIsCurrent(fresh: ClusterView, node: Node, { store }: LeaderContext): void {
   const present = new Set(fresh.podsOn(node.name).map(({ uid }) => uid));
   const gone = store.podsOn(node.name).find(({ uid }) => !present.has(uid));
   if (gone) throw new Error(`pod ${gone.namespace}/${gone.name} has left the node, and the watch has yet to say why`);
-  for (const kind of ['Node', 'Pod', 'Event'] as const) fresh.setGap(kind, store.gap(kind));
 }

@@ -4,12 +4,11 @@ import type { Change } from '../../cluster/store.ts';
 import { HARD_TAINT, OUR_PREFIX, SOFT_TAINT } from '../../cluster/well-known.ts';
 import { WorkQueue } from '../../kube/work-queue.ts';
 import { removalInQuestion } from '../../taints/aftermath.ts';
-import { autoscalerStatus } from '../../taints/autoscaler-status.ts';
 import { hasLeftoverCordon } from '../../taints/cordon.ts';
 import type { Judgement } from '../../taints/judgement.ts';
 import { markDueAt } from '../../taints/plan.ts';
-import { freshStatus } from '../../taints/soft-taint.ts';
 import type { LeaderContext } from '../context.ts';
+import { AutoscalerNews, concernsAutoscaler } from './autoscaler-news.ts';
 import { BlockedPods } from './blocked-pods.ts';
 import { Board, earliestEnd } from './board.ts';
 import { Confirmations } from './confirmations.ts';
@@ -19,9 +18,17 @@ import { type Ledger, nodeTouchedBy } from './ledger.ts';
 import { MachineReader } from './machine-reader.ts';
 import { NodeReporter } from './reporter.ts';
 import { SuspectDeletions } from './suspect-deletions.ts';
+import { WriteFailures } from './write-failures.ts';
 
 // Most of a worker's time goes on waiting for the one writer. With many, an urgent removal soon gets its place in line.
 const WORKERS = 32;
+
+/** A node has gone, or is now known to be going. */
+function mayExplainSurplus(change: Change): boolean {
+  if (change.kind === 'Node') return !change.after || change.after.deleting;
+  if (change.kind === 'Event') return change.after?.about.kind === 'Node';
+  return change.kind === 'Machine' && change.after?.state === 'found' && change.after.deleting;
+}
 
 /** Wakes a node when its evidence changes or its verdict is next due, and has the executor act on it. */
 export class NodeReconciler {
@@ -34,7 +41,7 @@ export class NodeReconciler {
   readonly #machines: MachineReader;
   readonly #reporter: NodeReporter;
   readonly #executor: NodeExecutor;
-  #statusOutline: boolean | undefined;
+  readonly #news: AutoscalerNews;
 
   /** `onJudged` is told whenever a verdict may have changed, which time alone can do. */
   constructor(context: LeaderContext, ledger: Ledger, counters: NodeCounters, onJudged: () => void) {
@@ -49,9 +56,12 @@ export class NodeReconciler {
     });
     this.#confirmations = new Confirmations(context);
     this.#machines = new MachineReader(context);
+    this.#news = new AutoscalerNews(context);
+    const failures = new WriteFailures(clock);
     this.board = new Board(context, ledger, {
       blocksPods: (name) => this.blocked.count(name, HARD_TAINT) > 0,
       isConfirming: (name) => this.#confirmations.has(name),
+      lastFailure: (name) => failures.last(name),
       onChange: (name) => this.#queue.add(name),
     });
     this.blocked = new BlockedPods(context, this.board);
@@ -63,6 +73,7 @@ export class NodeReconciler {
       confirmations: this.#confirmations,
       reporter: this.#reporter,
       blocked: this.blocked,
+      failures,
     };
     this.#executor = new NodeExecutor(context, parts);
     this.reviewAll();
@@ -70,7 +81,8 @@ export class NodeReconciler {
 
   observe(change: Change): void {
     this.blocked.observe(change);
-    if (change.kind === 'ConfigMap') this.#observeStatus();
+    if (concernsAutoscaler(change)) this.#wakeAll(this.#news.read());
+    if (mayExplainSurplus(change)) this.#wakeAll(({ finding }) => finding.reason === 'GroupShrinking');
     if (change.kind === 'Node') this.#observeNode(change.before, change.after);
     const name = change.kind === 'Node' ? undefined : nodeTouchedBy(change, this.#context.store);
     // Pods and events mean nothing to a soft taint alone, and a large cluster has thousands of those.
@@ -83,6 +95,7 @@ export class NodeReconciler {
 
   /** For a change that any verdict may depend on: the policy, or the health of a watch. */
   reviewAll(): void {
+    this.#news.read();
     for (const node of this.#context.store.list('Node')) if (this.#isOfInterest(node)) this.#wake(node.name);
     this.board.invalidateStandings();
   }
@@ -96,6 +109,7 @@ export class NodeReconciler {
     this.#executor.beginStop();
     this.blocked.stop();
     await this.#queue.stop();
+    this.#reporter.flushAll();
     this.#machines.forgetAll();
     if (!this.#context.tenure.signal.aborted) await this.#executor.liftFences();
   }
@@ -120,16 +134,8 @@ export class NodeReconciler {
     if (!before || !after) this.board.reconsider();
   }
 
-  /** The status is rewritten every few seconds, but soft taints turn only on whether it is fresh, and has candidates. */
-  #observeStatus(): void {
-    const { store, policies, clock } = this.#context;
-    const outline = freshStatus(autoscalerStatus(store, policies.policy), clock.now())?.hasCandidates;
-    const changed = outline !== this.#statusOutline;
-    this.#statusOutline = outline;
-    for (const { node, taint, finding } of this.board.all()) {
-      const thoughtStale = finding.reason === 'NoFreshStatus' || finding.reason === 'AutoscalerSilent';
-      if (taint.key === SOFT_TAINT && (changed || (thoughtStale && outline !== undefined))) this.#wake(node.name);
-    }
+  #wakeAll(isAffected: (judgement: Judgement) => boolean): void {
+    for (const { node } of this.board.lastKnown().filter(isAffected)) this.#wake(node.name);
   }
 
   async #followMachine(node: Node): Promise<void> {
@@ -147,19 +153,18 @@ export class NodeReconciler {
       this.suspectDeletions.note(current);
   }
 
-  /** The brake needs every node's verdict, and the order of removals needs to know who blocks pods. */
-  async #completePicture(name: string): Promise<void> {
+  /** The brake needs every node's verdict. */
+  async #completePicture(): Promise<void> {
     const awaitsMachine = ({ node, finding }: Judgement): boolean =>
       finding.reason === 'MachineUncertain' && this.#machines.dueIn(node.name) === undefined;
     for (const { node } of this.board.all().filter(awaitsMachine)) await this.#followMachine(node);
-    await this.blocked.include(name);
   }
 
   async #reconcile(name: string): Promise<void> {
     const { store, clock } = this.#context;
     const woken = store.get('Node', name);
     if (woken) await this.#followMachine(woken);
-    if (this.board.judgementsOf(name).some(({ verdict }) => verdict === 'orphaned')) await this.#completePicture(name);
+    if (this.board.judgementsOf(name).some(({ verdict }) => verdict === 'orphaned')) await this.#completePicture();
     const decidedAt = clock.now();
     const node = store.get('Node', name);
     if (node) await this.#executor.execute(node);
@@ -171,7 +176,12 @@ export class NodeReconciler {
     const now = this.#context.clock.now();
     const judgements = this.board.judgementsOf(name);
     const holds = this.board.standings().holds.get(name) ?? [];
-    const times = [...judgements.map(({ nextAt }) => nextAt), markDueAt(judgements), earliestEnd(holds)];
+    const times = [
+      ...judgements.map(({ nextAt }) => nextAt),
+      ...this.#reporter.repeatsAt(name),
+      markDueAt(judgements, decidedAt),
+      earliestEnd(holds),
+    ];
     const delays = [
       ...times.map((time) => (time !== undefined && time > decidedAt ? time - now : undefined)),
       this.#confirmations.of(name)?.remaining,

@@ -14,8 +14,9 @@ export interface Update<C extends NodeChange> {
   decide(node: Node): C;
   /** These two run before the next update starts, so that it sees what this one spent of the budget. */
   onDone?(change: C, node: Node, resourceVersion: string): void;
-  /** No answer came, or an answer that does not rule out that the write landed. */
-  onDoubt?(change: C, node: Node): void;
+  /** `mayHaveLanded`: no answer came, or one that does not rule that out. A conflict is no failure. */
+  onFailure?(change: C, node: Node, error: unknown, mayHaveLanded: boolean): void;
+  onGone?(): void;
 }
 
 const MOST_CONFLICTS = 20;
@@ -29,7 +30,6 @@ export class NodeWriter {
     this.#context = context;
   }
 
-  /** Does nothing if the node is gone. */
   update<C extends NodeChange>(name: string, update: Update<C>): Promise<void> {
     const attempts = async (): Promise<void> => {
       for (let conflicts = 1; ; conflicts++) {
@@ -49,7 +49,7 @@ export class NodeWriter {
     const call = { signal: tenure.signal };
     await update.prepare?.();
     let object = await client.find<V1Node>(path, call);
-    if (!object) return;
+    if (!object) return update.onGone?.();
     const node = projectNode(object);
     const change = update.decide(node);
     if (changesNode(change)) {
@@ -57,7 +57,8 @@ export class NodeWriter {
       try {
         object = await client.mergePatch<V1Node>(path, nodePatch(object, change), call);
       } catch (error) {
-        if (!hasStatus(error, 400, 401, 403, 404, 409, 422, 429)) update.onDoubt?.(change, node);
+        const mayHaveLanded = !hasStatus(error, 400, 401, 403, 422, 429);
+        if (!hasStatus(error, 404, 409)) update.onFailure?.(change, node, error, mayHaveLanded);
         throw error;
       }
     }

@@ -67,7 +67,7 @@ export class PodReconciler {
       if (after?.hasDiagnosisAnnotation) this.#writer.review(after);
     }
     if (change.kind === 'Namespace') this.reviewAll();
-    else if (change.kind !== 'ConfigMap') this.clusterChanged();
+    else if (change.kind !== 'ConfigMap' && change.kind !== 'Lease') this.clusterChanged();
   }
 
   clusterChanged(): void {

@@ -3,6 +3,7 @@ import { qualifiedName } from '../../cluster/identity.ts';
 import type { Pod } from '../../cluster/pod.ts';
 import { DIAGNOSIS } from '../../cluster/well-known.ts';
 import { hasStatus } from '../../kube/api-error.ts';
+import { REPEAT_AFTER } from '../../kube/event-recorder.ts';
 import { WorkQueue } from '../../kube/work-queue.ts';
 import { objectPath } from '../../live/resources.ts';
 import type { PodNote } from '../../pending/pod-note.ts';
@@ -25,8 +26,8 @@ export class PodWriter {
   readonly #noteFor: NoteFor;
   readonly #queue: WorkQueue;
   readonly #throttle = new PQueue({ interval: SECOND, intervalCap: PODS_PER_SECOND });
-  /** By UID: the substance of the last Event. */
-  readonly #announced = new Map<string, string>();
+  /** By UID: the last Event. */
+  readonly #announced = new Map<string, { readonly substance: string; readonly at: number }>();
   /** What was written over a record, for as long as the watch still shows that record. */
   readonly #written = new WeakMap<Pod, string | null>();
   #warnedOfRights = false;
@@ -58,7 +59,9 @@ export class PodWriter {
 
   #unannounced(pod: Pod): PodNote | undefined {
     const note = this.#noteFor(pod);
-    return typeof note === 'object' && this.#announced.get(pod.uid) !== note.substance ? note : undefined;
+    if (typeof note !== 'object') return undefined;
+    const last = this.#announced.get(pod.uid);
+    return last?.substance === note.substance && this.#context.clock.now() < last.at + REPEAT_AFTER ? undefined : note;
   }
 
   /** Null clears the annotation, and undefined leaves it as it is. */
@@ -78,7 +81,7 @@ export class PodWriter {
     const note = this.#unannounced(pod);
     if (note) {
       // First, so that a pod that goes during the write is forgotten for good.
-      this.#announced.set(pod.uid, note.substance);
+      this.#announced.set(pod.uid, { substance: note.substance, at: this.#context.clock.now() });
       await this.#announce(pod, note).catch((error: unknown) => {
         this.forget(pod);
         throw error;

@@ -53,7 +53,10 @@ describe('pushed alerts', () => {
     expect(leaderOver(ORPHAN, settings).alerts()).toMatchObject([
       {
         labels: { alertname: 'TaintwardenOrphanedTaint', node: 'n1', key: HARD },
-        annotations: { description: expect.stringContaining(why), fix: expect.stringContaining(`${HARD}-`) },
+        annotations: {
+          description: expect.stringContaining(why),
+          fix: expect.stringMatching(/^kubectl patch node n1 .*"remove"/),
+        },
       },
     ]);
   });

@@ -149,6 +149,7 @@ export const SAMPLES = [
       ...node('a', {
         taints: [{ ...hardTaint(0), timeAdded: time }],
         unschedulable: true,
+        providerID: `azure:///subscriptions/${SECRET}/virtualMachineScaleSets/aks-web-vmss/virtualMachines/0`,
         conditions: [condition('Terminating', 'True', 'Gone', SECRET)],
       }),
       metadata: { managedFields: [{ manager: 'cluster-autoscaler', fieldsV1 }] },
@@ -173,7 +174,20 @@ export const SAMPLES = [
       ],
     },
   }),
+  sample('Pod', podAnnotations, {
+    spec: {
+      containers: [
+        {
+          ...container,
+          image: 'registry.invalid/autoscaling/cluster-autoscaler:v1.36.0',
+          args: [`--cloud-config=${SECRET}`, '--max-graceful-termination-sec', '3600', `--namespace=own`, SECRET],
+        },
+      ],
+    },
+  }),
   autoscalerEvent({ kind: 'Node', metadata: subject }, { message: 'marked the node' }),
+  sample('Event', {}, { metadata: { managedFields: [{ manager: 'cluster-autoscaler', time, fieldsV1 }] } }),
+  sample('Lease', {}, { spec: { holderIdentity: SECRET, renewTime: time } }),
   sample('Event', {}, { regarding: subject, note: 'n', reportingController: 'c', series: { lastObservedTime: time } }),
   sample('ConfigMap', {}, { data: { status: 'Healthy', password: SECRET }, binaryData: { key: SECRET } }),
   sample(

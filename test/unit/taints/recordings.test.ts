@@ -1,5 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { membershipsOf } from '../../../src/autoscaler/membership.ts';
+import { autoscalerStatus } from '../../../src/autoscaler/whereabouts.ts';
+import { parsePolicy } from '../../../src/policy/parse.ts';
 import { DEFAULT_POLICY } from '../../../src/policy/schema.ts';
 import { cordonOwner, hasLeftoverCordon } from '../../../src/taints/cordon.ts';
 import { judgeNode } from '../../../src/taints/verdict.ts';
@@ -16,6 +19,7 @@ function recording(name) {
   return {
     view,
     worker,
+    capturedAt,
     judge: (later = 0) => judgeNode(worker, { view, policy: DEFAULT_POLICY, now: capturedAt + later }),
   };
 }
@@ -67,5 +71,41 @@ test("an admin's cordon is told from the autoscaler's, unless it came second", (
     'other',
     'autoscaler',
     'other',
+  ]);
+});
+
+const GROUPS = new URL('../../fixtures/recordings/groups/', import.meta.url);
+const GROUPS_POLICY = parsePolicy(readFileSync(new URL('policy.yaml', GROUPS), 'utf8'), 'policy').policy;
+
+test.each([
+  [
+    'pod-outlives-its-grace',
+    { 'stuck-2': 'NoProof', 'fin-2': 'NoProof', 'hook-2': 'MachineDeleting', 'long-2': 'RecentActivity' },
+  ],
+  ['own-namespace-and-flags', { 'exp-2': 'GroupShrinking', 'hook-2': 'GroupShrinking', 'prio-2': 'NoProof' }],
+  [
+    'events-expired',
+    {
+      'true-2': 'QuietUnproven',
+      'reuse-2': 'GroupShrinking',
+      'seen-2': 'GroupShrinking',
+      'rule-2': 'GroupShrinking',
+      'hook-2': 'DeleteAccepted',
+    },
+  ],
+  ['soft-own-namespace', { 'soft-2': 'CandidatesUnnamed' }],
+])('among many node groups, in %s only a true orphan is called one', (name, expected) => {
+  const { view, capturedAt } = recording(`groups/${name}`);
+  const context = { view, policy: GROUPS_POLICY, now: capturedAt + 5000 };
+  const judgements = [...view.list('Node')].flatMap((one) => judgeNode(one, context).slice(0, 1));
+  expect(Object.fromEntries(judgements.map(({ node, reason }) => [node.name, reason]))).toEqual(expected);
+});
+
+test("the groups of 1.29's status are read, and joined to their nodes by their Machines", () => {
+  const { view, capturedAt } = recording('groups/scale-up-withheld');
+  const { groups } = autoscalerStatus(view, DEFAULT_POLICY, capturedAt);
+  expect(groups).toHaveLength(5);
+  expect(membershipsOf(view.get('Node', 'hook-2'), groups, view)).toMatchObject([
+    { group: { name: 'MachineSet/openshift-machine-api/hook', registered: 2, target: 1 } },
   ]);
 });

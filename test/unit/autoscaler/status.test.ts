@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { parseAutoscalerStatus } from '../../../src/taints/autoscaler-status.ts';
+import { parseAutoscalerStatus } from '../../../src/autoscaler/status.ts';
 
 const PROBED = Date.parse('2023-11-24T04:28:19Z');
 
@@ -23,7 +23,12 @@ test.each([
   '2023-11-24 04:28:19.546750398 +0000 UTC m=+3347.18',
   '2023-11-24 05:28:19 +0100 CET',
 ])('reads the text format, for the whole cluster, with the time %s', (time) => {
-  expect(parseAutoscalerStatus(text(time))).toEqual({ hasCandidates: false, probedAt: PROBED, seenAt: PROBED });
+  expect(parseAutoscalerStatus(text(time))).toEqual({
+    hasCandidates: false,
+    probedAt: PROBED,
+    seenAt: PROBED,
+    groups: [],
+  });
 });
 
 test("Go's zero time means never", () => {
@@ -35,11 +40,12 @@ test('reads the YAML format, and sees a living autoscaler whose scale-down is of
     `clusterWide:\n  health:\n    lastProbeTime: "2023-11-24T04:28:19Z"\n  scaleDown:\n${scaleDown}\nnodeGroups:\n- scaleDown: {status: NoCandidates}\n`;
   expect(
     parseAutoscalerStatus(yaml('    status: CandidatesPresent\n    lastProbeTime: "2023-11-24T04:28:19Z"')),
-  ).toEqual({ hasCandidates: true, probedAt: PROBED, seenAt: PROBED });
+  ).toEqual({ hasCandidates: true, probedAt: PROBED, seenAt: PROBED, groups: [] });
   expect(parseAutoscalerStatus(yaml('    lastProbeTime: null'))).toEqual({
     hasCandidates: undefined,
     probedAt: undefined,
     seenAt: PROBED,
+    groups: [],
   });
 });
 

@@ -1,0 +1,105 @@
+// The autoscaler's status ConfigMap: YAML from 1.30, and text before. It holds counts, never node names.
+import { CORE_SCHEMA, load } from 'js-yaml';
+import * as z from 'zod';
+import { MINUTE, parseTime } from '../text/time.ts';
+
+export interface NodeGroup {
+  readonly name: string;
+  /** How many machines the cloud has been told to keep. It drops as soon as a delete is accepted. */
+  readonly target: number;
+  /** Its Nodes, those that are being deleted included. */
+  readonly registered: number;
+  /** The machines of a scale-up under way that have no Node yet. Before 1.30 the status does not count them. */
+  readonly arriving: number;
+}
+
+export interface AutoscalerStatus {
+  /** When it last looked for nodes to remove. A dead autoscaler's status still says Healthy. */
+  readonly probedAt: number | undefined;
+  /** Undefined when it says neither. */
+  readonly hasCandidates: boolean | undefined;
+  /** The newest time in it, which moves on even where scale-down is turned off. */
+  readonly seenAt: number | undefined;
+  readonly groups: readonly NodeGroup[];
+}
+
+interface YamlStatus {
+  readonly clusterWide: Readonly<Record<string, Readonly<Record<string, unknown>> | undefined>>;
+  readonly nodeGroups: unknown;
+}
+
+export const STATUS_FRESH_FOR = 5 * MINUTE;
+
+const GO_TIME = /^(\d{4}-\d\d-\d\d) (\d\d:\d\d:\d\d)(?:\.\d+)? ([+-]\d\d)(\d\d)\b/;
+const CANDIDATES: Readonly<Record<string, boolean>> = { CandidatesPresent: true, NoCandidates: false };
+const TEXT_GROUP = /^ *Name: +(\S+)\r?\n *Health: .*\bregistered=(\d+) .*\bcloudProviderTarget=(\d+)/gm;
+
+const count = z.int().default(0);
+const yamlGroup = z.object({
+  name: z.string(),
+  health: z.object({
+    cloudProviderTarget: count,
+    nodeCounts: z.object({ registered: z.object({ total: count }), unregistered: count }),
+  }),
+  scaleUp: z.object({ status: z.string().optional() }).nullish(),
+});
+
+export function isFresh(time: number | undefined, now: number): boolean {
+  return time !== undefined && Math.abs(now - time) < STATUS_FRESH_FOR;
+}
+
+function timeOf(text: unknown): number | undefined {
+  if (typeof text !== 'string') return undefined;
+  const go = GO_TIME.exec(text);
+  const time = parseTime(go ? `${go[1]}T${go[2]}${go[3]}:${go[4]}` : text);
+  // Go's zero time, in the year 1, means never.
+  return time !== undefined && time > 0 ? time : undefined;
+}
+
+function statusOf(
+  state: unknown,
+  scaleDownProbe: unknown,
+  healthProbe: unknown,
+  groups: readonly NodeGroup[],
+): AutoscalerStatus {
+  const probedAt = timeOf(scaleDownProbe);
+  const hasCandidates = Object.hasOwn(CANDIDATES, String(state)) ? CANDIDATES[String(state)] : undefined;
+  return { probedAt, hasCandidates, seenAt: Math.max(probedAt ?? 0, timeOf(healthProbe) ?? 0) || undefined, groups };
+}
+
+function fromText(text: string): AutoscalerStatus {
+  // Every field is repeated for each node group, after the part that is about the whole cluster.
+  const [clusterWide = '', ofGroups = ''] = text.split(/^NodeGroups:/m, 2);
+  const section = (name: string): readonly string[] =>
+    new RegExp(`^ *${name}: +(\\w+).*\\r?\\n *LastProbeTime: +(.*)`, 'm').exec(clusterWide) ?? [];
+  const [, state, probe] = section('ScaleDown');
+  const groups = [...ofGroups.matchAll(TEXT_GROUP)].map(([, name = '', registered, target]) => ({
+    name,
+    target: Number(target),
+    registered: Number(registered),
+    arriving: 0,
+  }));
+  return statusOf(state, probe, section('Health')[2], groups);
+}
+
+/** The entry of an empty group may lack its counts, and then has nothing to tell. */
+function groupIn(entry: unknown): NodeGroup[] {
+  const { data } = yamlGroup.safeParse(entry);
+  if (!data) return [];
+  const { cloudProviderTarget: target, nodeCounts } = data.health;
+  const arriving = data.scaleUp?.status === 'InProgress' ? nodeCounts.unregistered : 0;
+  return [{ name: data.name, target, registered: nodeCounts.registered.total, arriving }];
+}
+
+export function parseAutoscalerStatus(text: string): AutoscalerStatus | undefined {
+  if (/^Cluster-wide:/m.test(text)) return fromText(text);
+  try {
+    // It is rewritten every few seconds, and js-yaml reads that of 200 groups ten times faster than `yaml`.
+    const { clusterWide, nodeGroups } = load(text, { schema: CORE_SCHEMA }) as YamlStatus;
+    const { scaleDown, health } = clusterWide;
+    const groups = Array.isArray(nodeGroups) ? nodeGroups.flatMap(groupIn) : [];
+    return statusOf(scaleDown?.status, scaleDown?.lastProbeTime, health?.lastProbeTime, groups);
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,48 @@
+import type { Clock } from '../../kube/clock.ts';
+import type { Policy } from '../../policy/schema.ts';
+import type { Removal } from '../../taints/annotations.ts';
+import { recordsKeptFor } from '../../taints/gates.ts';
+import { MINUTE } from '../../text/time.ts';
+
+// Replicas' clocks may differ. A record from further ahead is false, and would spend every node's budget until then.
+const LONGEST_SKEW = 10 * MINUTE;
+
+const idOf = (nodeUid: string, { key, at }: Removal): string => `${nodeUid}/${key}/${at}`;
+
+/** The removals that still count against the budget, those of nodes that have since gone too. Every replica keeps them. */
+export class RemovalRecords {
+  readonly #clock: Clock;
+  readonly #policies: { readonly policy: Policy };
+  readonly #records = new Map<string, Removal>();
+
+  constructor(clock: Clock, policies: { readonly policy: Policy }) {
+    this.#clock = clock;
+    this.#policies = policies;
+  }
+
+  get size(): number {
+    return this.#records.size;
+  }
+
+  recent(): Removal[] {
+    this.#forgetOld();
+    return [...this.#records.values()];
+  }
+
+  note(nodeUid: string, removals: readonly Removal[]): void {
+    const latest = this.#clock.now() + LONGEST_SKEW;
+    const known = this.#records.size;
+    for (const removal of removals) if (removal.at <= latest) this.#records.set(idOf(nodeUid, removal), removal);
+    // A standby never asks for them.
+    if (this.#records.size > known) this.#forgetOld();
+  }
+
+  retract(nodeUid: string, removals: readonly Removal[]): void {
+    for (const removal of removals) this.#records.delete(idOf(nodeUid, removal));
+  }
+
+  #forgetOld(): void {
+    const oldest = this.#clock.now() - recordsKeptFor(this.#policies.policy);
+    for (const [id, { at }] of this.#records) if (at < oldest) this.#records.delete(id);
+  }
+}
