@@ -49,7 +49,8 @@ export async function startProxy(plane) {
         }),
       async pass() {
         await call.send();
-        outgoing.writeHead(answer.statusCode, answer.headers);
+        const date = new Date(Date.parse(answer.headers.date) + proxy.clockAhead).toUTCString();
+        outgoing.writeHead(answer.statusCode, { ...answer.headers, date });
         if (call.watch) outgoing.flushHeaders();
         call.flow = () => (isFrozen(call) ? answer.unpipe(outgoing) : answer.unpipe(outgoing).pipe(outgoing));
         call.flow();
@@ -78,8 +79,10 @@ export async function startProxy(plane) {
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
 
-  return {
+  const proxy = {
     url: `https://127.0.0.1:${server.address().port}`,
+    /** Added to the Date of each answer. */
+    clockAhead: 0,
 
     /** Hands the next `times` calls that match to `act`. Returns the rule, with its `hits` and `end()`. */
     intercept(matches, act, times = Number.POSITIVE_INFINITY) {
@@ -107,4 +110,5 @@ export async function startProxy(plane) {
       agent.destroy();
     },
   };
+  return proxy;
 }

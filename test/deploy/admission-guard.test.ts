@@ -14,6 +14,7 @@ const [hard, soft, gpu] = [hardTaint(1e12), softTaint(1e12), { key: 'gpu', effec
 const mirror = { key: 'node.kubernetes.io/unschedulable', effect: 'NoSchedule', timeAdded: '2026-01-01T00:00:00Z' };
 const annotate = (annotations) => ({ metadata: { annotations } });
 const taint = (taints) => ({ spec: { taints } });
+const GARDENERS = { ...FENCED, [`${DISABLED}-by-mcm`]: 'true' };
 const OWNER = { apiVersion: 'v1', kind: 'Node', name: 'other', uid: '1' };
 
 suite('the admission guard', CONTROL_PLANE, () => {
@@ -71,6 +72,7 @@ suite('the admission guard', CONTROL_PLANE, () => {
     ['lifting the fence', { annotations: FENCED }, annotate({ [DISABLED]: null, [MARKER]: null })],
     ['lifting a marker left alone', { annotations: { [MARKER]: 'x' } }, annotate({ [MARKER]: null })],
     ['lifting an overruled marker', { annotations: { ...FENCED, [DISABLED]: 'false' } }, annotate({ [MARKER]: null })],
+    ["lifting its marker beside Gardener's", { annotations: GARDENERS }, annotate({ [MARKER]: null })],
     ["a removal beside a user's own fence", { taints: [hard], annotations: { [DISABLED]: 'true' } }, taint(null)],
   ])('allows %s', async (_, before, patch) => {
     await expect(attempt(node, before, patch)).resolves.toMatchObject({ kind: 'Node' });
@@ -96,9 +98,25 @@ suite('the admission guard', CONTROL_PLANE, () => {
     ["overwriting a user's value", { annotations: { [DISABLED]: 'false' } }, annotate(FENCED), 'fence marker'],
     ["lifting a user's fence", { annotations: { [DISABLED]: 'true' } }, annotate(null), 'fence marker'],
     ["claiming a user's fence", { annotations: { [DISABLED]: 'true' } }, annotate(FENCED), 'fence marker'],
+    [
+      "lifting Gardener's fence",
+      { annotations: GARDENERS },
+      annotate({ [DISABLED]: null, [MARKER]: null }),
+      'fence marker',
+    ],
     ['abandoning its fence', { annotations: FENCED }, annotate({ [MARKER]: null }), 'fence marker'],
   ])('denies %s', async (_, before, patch, message) => {
     await expect(attempt(node, before, patch)).rejects.toMatchObject(forbidden(message));
+  });
+
+  test('allows lifting its marker alone, and no more, once someone else has written the fence', async () => {
+    const claimed = await attempt(node, {}, annotate(FENCED));
+    for (const value of [null, 'true'])
+      await plane.api.patch(claimed, annotate({ [DISABLED]: value }), { manager: 'kubectl' });
+    const both = annotate({ [DISABLED]: null, [MARKER]: null });
+    await expect(warden.patch(claimed, both)).rejects.toMatchObject(forbidden('fence marker'));
+    const { metadata } = await warden.patch(claimed, annotate({ [MARKER]: null }));
+    expect(metadata.annotations).toEqual({ [DISABLED]: 'true' });
   });
 
   test("allows writing and clearing a pod's diagnosis", async () => {

@@ -19,7 +19,7 @@ const CLUSTER_ROLE = '/apis/rbac.authorization.k8s.io/v1/clusterroles/taintwarde
 suite('replicas and outages', CONTROL_PLANE, () => {
   const warden = useInstallation({ scheduler: false });
   const leads = async (controller) => (await controller.metric('leader_election_master_status')) === 1;
-  const freed = (name) => eventually(async () => !(await warden.hasHardTaint(name)));
+  const { freed } = warden;
 
   test('of two replicas only one writes, and the other takes over when it dies', async () => {
     await warden.setPolicy(policyWith());

@@ -28,8 +28,7 @@ suite('one fault at a time', CONTROL_PLANE, () => {
     // No freeze is noticed within a test, unless the test cuts the connection.
     return warden.start(['--watch-timeout=10m'], { config: access.config });
   }
-  const freed = (name) => eventually(async () => !(await warden.hasHardTaint(name)));
-  const logged = (controller, fields) => eventually(() => controller.logs(fields)[0] ?? false);
+  const { freed, logged } = warden;
   const reconnect = (resource) => eventually(() => proxy.cut(isWatchOf(resource)) > 0);
 
   /** Runs `act` just before the first call that matches goes through. */

@@ -1,5 +1,7 @@
 // Builders of API objects, for pure tests and for real clusters alike.
+
 import { randomUUID } from 'node:crypto';
+import { stringify } from 'yaml';
 
 export const HARD = 'ToBeDeletedByClusterAutoscaler';
 export const SOFT = 'DeletionCandidateOfClusterAutoscaler';
@@ -60,13 +62,23 @@ export function autoscalerEvent({ kind, metadata }, { reason = 'ScaleDown', mess
   };
 }
 
-/** The autoscaler's status ConfigMap, in the YAML of 1.30 and later. */
-export function autoscalerStatus(scaleDown, time) {
-  const status = `clusterWide:\n  scaleDown:\n    status: ${scaleDown}\n    lastProbeTime: "${iso(time)}"\n`;
+/** The autoscaler's status ConfigMap, in the YAML of 1.30 and later. A group is `{ name, registered, target, arriving }`. */
+export function autoscalerStatus(scaleDown, time, { groups = [], namespace = 'kube-system' } = {}) {
+  const nodeGroups = groups.map(({ name, registered, target, arriving = 0 }) => ({
+    name,
+    health: { cloudProviderTarget: target, nodeCounts: { registered: { total: registered }, unregistered: arriving } },
+    scaleUp: { status: arriving > 0 ? 'InProgress' : 'NoActivity' },
+  }));
+  const status = stringify({ clusterWide: { scaleDown: { status: scaleDown, lastProbeTime: iso(time) } }, nodeGroups });
   return {
     apiVersion: 'v1',
     kind: 'ConfigMap',
-    metadata: { name: 'cluster-autoscaler-status', namespace: 'kube-system' },
+    metadata: { name: 'cluster-autoscaler-status', namespace },
     data: { status },
   };
+}
+
+export function autoscalerPod(flags, { name = 'cluster-autoscaler', namespace = 'kube-system' } = {}) {
+  const containers = [{ name: 'main', image: 'example.invalid/app', command: ['./cluster-autoscaler', ...flags] }];
+  return runningPod(name, 'control-plane', { namespace, containers });
 }

@@ -30,8 +30,13 @@ nodes:
     - name: setsFence
       expression: "!(variables.disabled in variables.before) && variables.after[?variables.disabled].orValue('') == 'true' &&
         variables.marker in variables.after"
+    - name: claimedByOthers
+      expression: variables.disabled + '-by-mcm' in variables.before || oldObject.metadata.?managedFields.orValue([])
+        .map(entry, dyn(entry)[?'fieldsV1'][?'f:metadata'][?'f:annotations'].orValue({})) .exists(owned, 'f:' +
+        variables.disabled in owned && !('f:' + variables.marker in owned))
     - name: wasFenced
-      expression: variables.before[?variables.disabled].orValue('') == 'true' && variables.marker in variables.before
+      expression: variables.before[?variables.disabled].orValue('') == 'true' && variables.marker in variables.before &&
+        !variables.claimedByOthers
     - name: liftsFence
       expression: variables.wasFenced && !(variables.disabled in variables.after) && !(variables.marker in variables.after)
     - name: leavesFence

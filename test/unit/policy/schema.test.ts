@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { parsePolicy } from '../../../src/policy/parse.ts';
-import { DEFAULT_POLICY, policyJsonSchema } from '../../../src/policy/schema.ts';
+import { DEFAULT_POLICY, policyAsText, policyJsonSchema } from '../../../src/policy/schema.ts';
 import { HARD, HOUR, MINUTE, SOFT } from '../../support/objects.ts';
 
 const shipped = (name) => readFileSync(new URL(`../../../config/${name}`, import.meta.url), 'utf8');
@@ -57,4 +57,11 @@ test.each([
   [`${rule('actions: [alert]')}  - key: ${HARD}\n`, 'p:5: taints[1].key: this rule never applies'],
 ])('accepts %j with a warning', (text, warning) => {
   expect(parsePolicy(text, 'p')).toMatchObject({ ok: true, warnings: [expect.stringContaining(warning)] });
+});
+
+test('a policy that is written out, as in a snapshot, reads back the same', () => {
+  const text =
+    'taints: [{key: ToBeDeletedByClusterAutoscaler, unprovenAfter: never, confirmFor: "0"}]\nlimits: {window: 1d}';
+  const { policy } = parsePolicy(text, 'p');
+  expect(parsePolicy(policyAsText(policy), 'p').policy).toEqual(policy);
 });
