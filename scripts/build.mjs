@@ -6,20 +6,16 @@ import { build } from 'esbuild';
 const root = fileURLToPath(new URL('..', import.meta.url));
 const { version } = JSON.parse(readFileSync(`${root}package.json`, 'utf8'));
 
-/** Stands in for modules that would cost 20 MiB just by being loaded. */
-const standIns = {
-  name: 'stand-ins',
+/** An import reads every export, and one of node:http's loads Node's WebSocket client. A require() does not. */
+const requireHttp = {
+  name: 'require-http',
   setup({ onResolve, onLoad }) {
-    const standIn = (path, contents) => ({ path, namespace: 'stand-in', pluginData: contents });
-    // KubeConfig needs these two only for the library's generated clients, which we do not use.
-    onResolve({ filter: /^(node-fetch|\.\/gen\/index\.js)$/ }, ({ path, importer }) =>
-      /client-node.dist.config\.js$/.test(importer) ? standIn(path, 'module.exports = {};') : undefined,
-    );
-    // An import reads every export, and one of these loads Node's WebSocket client. A require() does not.
     onResolve({ filter: /^node:http$/ }, ({ path, kind }) =>
-      kind === 'import-statement' ? standIn(path, `module.exports = require('${path}');`) : undefined,
+      kind === 'import-statement' ? { path, namespace: 'required' } : undefined,
     );
-    onLoad({ filter: /./, namespace: 'stand-in' }, ({ pluginData }) => ({ contents: pluginData }));
+    onLoad({ filter: /./, namespace: 'required' }, ({ path }) => ({
+      contents: `module.exports = require('${path}');`,
+    }));
   },
 };
 
@@ -43,6 +39,6 @@ await build({
       'const require = createBundleRequire(import.meta.url);',
     ].join('\n'),
   },
-  plugins: [standIns],
+  plugins: [requireHttp],
   logLevel: 'warning',
 });

@@ -2,7 +2,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { KubeClient } from '../kube/client.ts';
 import { type Connection, type ConnectionFlags, findConnection } from '../kube/connection.ts';
-import { parseTime } from '../text/time.ts';
+import { parseDuration, parseTime } from '../text/time.ts';
 import { USER_AGENT } from '../version.ts';
 import type { Terminal } from './terminal.ts';
 
@@ -28,10 +28,23 @@ function rfc3339(text: string): number {
   return time;
 }
 
+function requestTimeout(text: string): number {
+  const length = parseDuration(/^\d+$/.test(text) ? `${text}s` : text);
+  if (length === undefined) throw new InvalidArgumentError('Expected a duration such as 30s or 2m, or 0 for no limit.');
+  return length;
+}
+
 export function withConnectionFlags(command: Command): Command {
   return command
     .option('--kubeconfig <file>', 'the kubeconfig to use, in place of $KUBECONFIG or ~/.kube/config')
-    .option('--context <name>', 'the kubeconfig context to use');
+    .option('--context <name>', 'the kubeconfig context to use')
+    .option('--as <user>', 'act as this user or service account')
+    .option('--as-group <group>', 'with --as, act as a member of this group (repeatable)', repeated)
+    .option(
+      '--request-timeout <duration>',
+      'give up on a request after this long; 0 waits for ever (default: 15s, and 1m for a list)',
+      requestTimeout,
+    );
 }
 
 export function withOutputFlag(command: Command): Command {

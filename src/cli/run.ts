@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { type ControllerSettings, runController } from '../controller/controller.ts';
 import type { ConfigMapName } from '../controller/policy-sources.ts';
-import { type ConnectionFlags, findConnection } from '../kube/connection.ts';
+import { type ConnectionFlags, findConnection, UNATTENDED_SIGN_IN_LIMIT } from '../kube/connection.ts';
 import { createLogger, LOG_LEVELS } from '../telemetry/logger.ts';
 import type { ListenAddress } from '../telemetry/probes.ts';
 import { InputError } from '../text/input-error.ts';
@@ -64,7 +64,7 @@ function settingsFrom(flags: RunFlags, env: NodeJS.ProcessEnv): ControllerSettin
       '--leader-elect-lease-duration must exceed --leader-elect-renew-deadline, and that must exceed --leader-elect-retry-period',
     );
   }
-  const connection = findConnection(flags, env);
+  const connection = findConnection(flags, env, UNATTENDED_SIGN_IN_LIMIT);
   const namespace = flags.leaderElectNamespace ?? connection.namespace;
   return {
     connection,

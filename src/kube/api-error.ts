@@ -13,3 +13,10 @@ export class ApiError extends Error {
 export function hasStatus(error: unknown, ...statuses: readonly number[]): error is ApiError {
   return error instanceof ApiError && statuses.includes(error.status);
 }
+
+/** Counts as a 401 even where nothing was sent, since it equally rules out that a write landed. */
+export class SignInError extends ApiError {
+  constructor(user: string, cause: string) {
+    super(401, `cannot sign in${user && ` as "${user}"`}: ${cause}`);
+  }
+}

@@ -1,23 +1,25 @@
 import { setMaxListeners } from 'node:events';
-import http, { type IncomingMessage } from 'node:http';
-import https from 'node:https';
+import type { IncomingMessage } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { gunzipSync } from 'node:zlib';
 import { messageOf } from '../text/input-error.ts';
-import { truncated } from '../text/words.ts';
+import { bodyOf, isProtobuf, refusal } from './answer.ts';
 import { ApiError, hasStatus } from './api-error.ts';
 import { backoff } from './backoff.ts';
-import { BodyBuffer } from './body-buffer.ts';
-import type { Connection } from './connection.ts';
-import { PROTOBUF, statusMessage } from './protobuf.ts';
+import type { BodyBuffer } from './body-buffer.ts';
+import type { Connection, Credentials } from './connection.ts';
+import { PROTOBUF } from './protobuf.ts';
+import { routeName, Transport } from './transport.ts';
+import { unlessAborted } from './unless-aborted.ts';
 
 export type Query = Readonly<Record<string, string | number | boolean | undefined>>;
 
 export interface CallOptions {
   readonly query?: Query;
   readonly signal?: AbortSignal;
-  /** For the whole answer. For a stream, until it starts. */
+  /** For the whole answer. For a stream, until it starts. `--request-timeout` can only shorten it. */
   readonly timeout?: number;
+  /** The answer may be a page of a list, so the usual time limit is longer. */
+  readonly large?: boolean;
   readonly buffer?: BodyBuffer;
   /** With this, protobuf is asked for. A server that answers in JSON all the same is still understood. */
   readonly fromProtobuf?: (body: Buffer) => unknown;
@@ -27,6 +29,8 @@ interface Call extends CallOptions {
   readonly method: 'GET' | 'POST' | 'PUT' | 'PATCH';
   readonly path: string;
   readonly body?: unknown;
+  /** The server has rejected its credentials once. */
+  readonly wasRejected?: boolean;
 }
 
 export interface ClientOptions {
@@ -40,53 +44,32 @@ export interface ClientOptions {
 }
 
 const DEFAULT_TIMEOUT = 15_000;
-/** A removal reads from many namespaces at once, and a TLS handshake costs more than such a read. */
-const MOST_IDLE = 64;
+const LARGE_TIMEOUT = 60_000;
+/** Node takes a longer delay for none at all. */
+const LONGEST_TIMEOUT = 2 ** 31 - 1;
 
 /** Joins path segments, so that no name from a cluster can change the path's meaning. */
 export function apiPath(base: string, ...segments: readonly string[]): string {
   return [base, ...segments.map(encodeURIComponent)].join('/');
 }
 
-function isProtobuf({ headers }: IncomingMessage): boolean {
-  return headers['content-type']?.startsWith(PROTOBUF) ?? false;
-}
-
-function refusal(response: IncomingMessage, body: Buffer): ApiError {
-  let message = body.toString().trim();
-  try {
-    message = isProtobuf(response) ? statusMessage(body) : (JSON.parse(message).message ?? message);
-  } catch {
-    // A proxy's error page is not JSON, and is reported as it is.
-  }
-  const retryAfter = Math.min(Number(response.headers['retry-after']) || 0, 60) * 1000;
-  const status = response.statusCode ?? 0;
-  return new ApiError(
-    status,
-    `${truncated(message || (response.statusMessage ?? ''), 400)} (HTTP ${status})`,
-    retryAfter,
-  );
-}
-
-async function bodyOf(response: IncomingMessage, buffer = new BodyBuffer()): Promise<Buffer> {
-  const body = await buffer.read(response);
-  return response.headers['content-encoding'] === 'gzip' ? gunzipSync(body) : body;
+function timeoutOf({ timeout, large }: Call, requested: number | undefined): number {
+  if (requested === undefined) return timeout ?? (large ? LARGE_TIMEOUT : DEFAULT_TIMEOUT);
+  return Math.min(requested || LONGEST_TIMEOUT, timeout ?? LONGEST_TIMEOUT, LONGEST_TIMEOUT);
 }
 
 /** Calls over one pool of kept-alive connections. Every call has a time limit, and fails with an ApiError. */
 export class KubeClient {
   readonly #connection: Connection;
   readonly #options: ClientOptions;
-  readonly #transport: typeof http | typeof https;
-  readonly #agent: http.Agent;
+  readonly #transport: Transport;
   /** Hears the Date header of each answer, and how long that answer took. */
   onDate: (date: string, roundTrip: number) => void = () => {};
 
   constructor(connection: Connection, options: ClientOptions) {
     this.#connection = connection;
     this.#options = options;
-    this.#transport = connection.server.protocol === 'http:' ? http : https;
-    this.#agent = new this.#transport.Agent({ keepAlive: true, keepAliveMsecs: 15_000, maxFreeSockets: MOST_IDLE });
+    this.#transport = new Transport(connection);
   }
 
   async get<T>(path: string, options: CallOptions = {}): Promise<T> {
@@ -128,7 +111,8 @@ export class KubeClient {
   }
 
   close(): void {
-    this.#agent.destroy();
+    this.#connection.close();
+    this.#transport.close();
   }
 
   #call<T>(call: Call): Promise<T> {
@@ -139,47 +123,48 @@ export class KubeClient {
   }
 
   async #exchange<T>(call: Call, read: (response: IncomingMessage) => Promise<T>): Promise<T> {
-    const { timeout = DEFAULT_TIMEOUT } = call;
+    const connection = this.#connection;
+    // The time that a person takes to log in is not the server's.
+    let credentials = connection.attended ? await connection.credentials() : undefined;
+    const timeout = timeoutOf(call, connection.requestTimeout);
     const limit = new AbortController();
     const timer = setTimeout(() => limit.abort(), timeout);
     let status = 0;
     try {
+      // One signal stops many calls, and one limit covers every retry. Neither is the leak that Node would warn of.
+      setMaxListeners(0, limit.signal, ...(call.signal ? [call.signal] : []));
+      credentials ??= await unlessAborted(connection.credentials(), limit.signal, call.signal);
       const sentAt = performance.now();
-      const response = await this.#send(call, limit.signal);
+      const response = await unlessAborted(this.#send(call, credentials, limit.signal), limit.signal, call.signal);
       status = response.statusCode ?? 0;
       // A 5xx may be a load balancer's, with a clock of its own.
       if (status < 500) this.onDate(response.headers.date ?? '', performance.now() - sentAt);
-      if (status >= 300) throw refusal(response, await bodyOf(response));
-      return await read(response);
+      if (status < 300) return await read(response);
+      const body = await bodyOf(response);
+      if (status !== 401) throw refusal(response, body);
+      if (!credentials.discard || call.wasRejected) throw connection.signInFailure('rejected');
+      credentials.discard();
     } catch (error) {
       if (error instanceof ApiError) throw error;
-      if (limit.signal.aborted) this.#dropIdleConnections();
+      if (!credentials) throw connection.signInFailure('unfinished');
+      if (limit.signal.aborted) this.#transport.dropIdleConnections();
       const cause = limit.signal.aborted
         ? `no answer within ${timeout / 1000}s`
         : messageOf(error) || (error as NodeJS.ErrnoException).code;
-      throw new ApiError(0, `cannot reach ${this.#connection.server.origin}: ${cause}`);
+      throw new ApiError(0, `cannot reach ${routeName(connection)}: ${cause}`);
     } finally {
       clearTimeout(timer);
       this.#options.onAnswer?.(call.method, status);
     }
+    // Even a write is safe to send again, since the server did nothing with it.
+    return this.#exchange({ ...call, wasRejected: true }, read);
   }
 
-  /** Whatever froze one connection has probably frozen the others, and each would cost another time-out. */
-  #dropIdleConnections(): void {
-    for (const socket of Object.values(this.#agent.freeSockets).flat()) socket?.destroy();
-  }
-
-  async #send(call: Call, limit: AbortSignal): Promise<IncomingMessage> {
+  async #send(call: Call, credentials: Credentials, limit: AbortSignal): Promise<IncomingMessage> {
     const { method, path, query = {}, body, signal } = call;
-    const { server } = this.#connection;
-    // An exec plugin can hang too.
-    const credentials = await new Promise<https.RequestOptions>((resolve, reject) => {
-      limit.addEventListener('abort', reject);
-      this.#connection.credentials().then(resolve, reject);
-    });
+    const { server, mayCompress } = this.#connection;
+    const { ca, cert, key } = credentials;
     signal?.throwIfAborted();
-    // One signal stops many calls, and one limit covers every retry. Neither is the leak that Node would warn of.
-    setMaxListeners(0, limit, ...(signal ? [signal] : []));
     const search = new URLSearchParams(
       Object.entries(query).flatMap(([name, value]): [string, string][] =>
         value === undefined ? [] : [[name, String(value)]],
@@ -189,29 +174,23 @@ export class KubeClient {
       ...credentials.headers,
       accept: call.fromProtobuf ? `${PROTOBUF}, application/json` : 'application/json',
       'user-agent': this.#options.userAgent,
-      ...(this.#options.compress && !query.watch && { 'accept-encoding': 'gzip' }),
+      ...(this.#options.compress && mayCompress && !query.watch && { 'accept-encoding': 'gzip' }),
       ...(body !== undefined && {
         'content-type': method === 'PATCH' ? 'application/merge-patch+json' : 'application/json',
       }),
     };
     const target = `${server.pathname.replace(/\/$/, '')}${path}${search.size > 0 ? `?${search}` : ''}`;
     return new Promise((resolve, reject) => {
-      const request = this.#transport.request(server, {
-        agent: this.#agent,
-        ...credentials,
-        method,
-        path: target,
-        headers,
-        signal,
-      });
+      const request = this.#transport.request({ ca, cert, key, method, path: target, headers, signal });
       limit.addEventListener('abort', () => request.destroy());
       request.on('response', resolve).on('error', (error: NodeJS.ErrnoException) => {
         // The server may close an idle connection just as we reuse it. Only a read is safe to send again.
         const stale = request.reusedSocket && error.code === 'ECONNRESET' && method === 'GET' && !limit.aborted;
-        if (stale) resolve(this.#send(call, limit));
+        if (stale) resolve(this.#send(call, credentials, limit));
         else reject(error);
       });
-      request.end(body === undefined ? undefined : JSON.stringify(body));
+      // With a string, Node would encode the headers as UTF-8 a second time.
+      request.end(body === undefined ? undefined : Buffer.from(JSON.stringify(body)));
     });
   }
 }

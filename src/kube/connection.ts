@@ -1,117 +1,134 @@
 // Finds a cluster as kubectl does.
 import { existsSync, readFileSync } from 'node:fs';
-import type { RequestOptions } from 'node:https';
+import type { OutgoingHttpHeaders } from 'node:http';
 import { homedir } from 'node:os';
-import { delimiter, dirname, join, resolve } from 'node:path';
-// The package's index would load every generated client as well.
-import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
-import { parse } from 'yaml';
+import { delimiter, join } from 'node:path';
 import { InputError, messageOf } from '../text/input-error.ts';
+import { MINUTE } from '../text/time.ts';
 import { listed } from '../text/words.ts';
+import { SignInError } from './api-error.ts';
+import { type Entry, entryNamed, fieldsOf, type Kubeconfig, readKubeconfig } from './kubeconfig.ts';
+import { clusterFields, contextFields, pemOf, userFields } from './kubeconfig-fields.ts';
+import { proxyFromEnvironment, proxyUrl } from './proxy.ts';
+import { type ImpersonationFlags, impersonationHeaders } from './sign-in/impersonation.ts';
+import { signInMethod } from './sign-in/methods.ts';
+import type { Certificates, Route } from './transport.ts';
 
-export interface ConnectionFlags {
+export interface ConnectionFlags extends ImpersonationFlags {
   readonly kubeconfig?: string;
   readonly context?: string;
+  readonly requestTimeout?: number;
 }
 
-export interface Connection {
-  readonly server: URL;
+export interface Credentials extends Certificates {
+  readonly headers: OutgoingHttpHeaders;
+  /** Present where asking again may bring others, once the server has rejected these. */
+  readonly discard?: () => void;
+}
+
+export interface Connection extends Route {
   /** The context's namespace, or in a pod, its own. */
   readonly namespace: string;
-  /** Asked for every request, so that rotated tokens and exec plugins work. */
-  credentials(): Promise<RequestOptions>;
+  readonly mayCompress: boolean;
+  /** Replaces the usual time limit of a call. Zero means none. */
+  readonly requestTimeout: number | undefined;
+  /** Whether a sign-in may take as long as a person needs. If not, the wait counts against each call's limit. */
+  readonly attended: boolean;
+  /** Asked for every request, so that rotated files and plugins work. Fails with a SignInError. */
+  credentials(): Promise<Credentials>;
+  /** Tells what is known of a sign-in that went wrong elsewhere: the server said no, or a call could not wait. */
+  signInFailure(outcome: 'rejected' | 'unfinished'): SignInError;
+  /** Ends a plugin that is still running. */
+  close(): void;
 }
 
+export const UNATTENDED_SIGN_IN_LIMIT = MINUTE;
 const SERVICE_ACCOUNT = '/var/run/secrets/kubernetes.io/serviceaccount';
 
-interface Loaded {
-  readonly config: KubeConfig;
-  /** By user. The library ignores kubectl's `tokenFile`. */
-  readonly tokenFiles: ReadonlyMap<string, string>;
-}
-
-function loadFiles(paths: readonly string[]): Loaded {
-  const config = new KubeConfig();
-  const tokenFiles = new Map<string, string>();
-  for (const path of paths) {
-    try {
-      const users: { name: string; user?: { tokenFile?: string } }[] =
-        parse(readFileSync(path, 'utf8'), { prettyErrors: false })?.users ?? [];
-      const file = new KubeConfig();
-      file.loadFromFile(path, { onInvalidEntry: 'filter' });
-      for (const { name, user } of users) {
-        if (user?.tokenFile && !config.getUser(name)) tokenFiles.set(name, resolve(dirname(path), user.tokenFile));
-      }
-      // Look-ups take the first entry of a name, which is kubectl's rule for merging.
-      config.clusters.push(...file.clusters);
-      config.users.push(...file.users);
-      config.contexts.push(...file.contexts);
-      config.currentContext ||= file.currentContext;
-    } catch (error) {
-      // The first line only: the library's YAML errors go on to quote the file, which holds credentials.
-      throw new InputError(`cannot read the kubeconfig ${path}: ${messageOf(error).split('\n')[0]}`);
-    }
-  }
-  return { config, tokenFiles };
-}
-
-function loadInCluster(host: string, port: string): Loaded {
-  const config = new KubeConfig();
+function inCluster(host: string, port: string): Kubeconfig {
   const namespaceFile = `${SERVICE_ACCOUNT}/namespace`;
   const namespace = existsSync(namespaceFile) ? readFileSync(namespaceFile, 'utf8').trim() : undefined;
   const server = `https://${host.includes(':') ? `[${host}]` : host}:${port}`;
-  config.loadFromOptions({
-    clusters: [{ name: 'pod', server, caFile: `${SERVICE_ACCOUNT}/ca.crt`, skipTLSVerify: false }],
-    users: [{ name: 'pod' }],
-    contexts: [{ name: 'pod', cluster: 'pod', user: 'pod', namespace }],
+  const only = (fields: object): Entry[] => [{ name: 'pod', file: SERVICE_ACCOUNT, fields }];
+  return {
     currentContext: 'pod',
-  });
-  return { config, tokenFiles: new Map([['pod', `${SERVICE_ACCOUNT}/token`]]) };
+    clusters: only({ server, 'certificate-authority': `${SERVICE_ACCOUNT}/ca.crt` }),
+    users: only({ tokenFile: `${SERVICE_ACCOUNT}/token` }),
+    contexts: only({ cluster: 'pod', user: 'pod', namespace }),
+  };
 }
 
-function load(flags: ConnectionFlags, env: NodeJS.ProcessEnv): Loaded {
-  if (flags.kubeconfig) return loadFiles([flags.kubeconfig]);
+function load(flags: ConnectionFlags, env: NodeJS.ProcessEnv): Kubeconfig {
+  if (flags.kubeconfig) return readKubeconfig([flags.kubeconfig]);
   const candidates = env.KUBECONFIG ? env.KUBECONFIG.split(delimiter) : [join(homedir(), '.kube', 'config')];
   const files = candidates.filter((path) => existsSync(path));
-  if (files.length > 0) return loadFiles(files);
-  if (env.KUBERNETES_SERVICE_HOST)
-    return loadInCluster(env.KUBERNETES_SERVICE_HOST, env.KUBERNETES_SERVICE_PORT ?? '443');
+  const config = readKubeconfig(files);
+  if (config.currentContext || config.contexts.length > 0) return config;
+  if (env.KUBERNETES_SERVICE_HOST) return inCluster(env.KUBERNETES_SERVICE_HOST, env.KUBERNETES_SERVICE_PORT ?? '443');
+  const lack = files.length > 0 ? `no context in ${listed(files, 3, 'or')}` : `no ${listed(candidates, 3, 'or')}`;
+  throw new InputError(`no cluster is configured: there is ${lack}. Pass --kubeconfig or set KUBECONFIG`);
+}
+
+function chosenContext({ contexts, currentContext }: Kubeconfig, flags: ConnectionFlags): Entry {
+  const wanted = flags.context || currentContext;
+  const context = entryNamed(contexts, wanted);
+  if (context) return context;
+  const names = [...new Set(contexts.map(({ name }) => name))];
+  const problem = wanted ? `no context "${wanted}"` : 'no current context';
   throw new InputError(
-    `no cluster is configured: there is no ${listed(candidates, 3, 'or')}. Pass --kubeconfig or set KUBECONFIG`,
+    `no cluster is configured: the kubeconfig has ${problem}${names.length > 0 ? `. Pass --context with ${listed(names, 8, 'or')}` : ''}`,
   );
 }
 
-export function findConnection(flags: ConnectionFlags, env: NodeJS.ProcessEnv): Connection {
-  const { config, tokenFiles } = load(flags, env);
-  config.currentContext = flags.context ?? config.currentContext;
-  const context = config.getContextObject(config.currentContext);
-  const cluster = config.getCurrentCluster();
-  if (!context) {
-    const names = [...new Set(config.contexts.map(({ name }) => name))];
-    const problem = config.currentContext ? `no context "${config.currentContext}"` : 'no current context';
+/** `signInLimit` is for a process that nobody watches: a sign-in that takes longer is ended, and begun again. */
+export function findConnection(flags: ConnectionFlags, env: NodeJS.ProcessEnv, signInLimit?: number): Connection {
+  const config = load(flags, env);
+  const contextEntry = chosenContext(config, flags);
+  const context = fieldsOf(contextEntry, contextFields);
+  const clusterEntry = entryNamed(config.clusters, context.cluster);
+  const cluster = clusterEntry && fieldsOf(clusterEntry, clusterFields);
+  if (!clusterEntry || !cluster?.server || !/^https?:/.test(cluster.server) || !URL.canParse(cluster.server)) {
     throw new InputError(
-      `no cluster is configured: the kubeconfig has ${problem}${names.length > 0 ? `. Pass --context with ${listed(names, 8, 'or')}` : ''}`,
-    );
-  }
-  if (!cluster || !/^https?:/.test(cluster.server) || !URL.canParse(cluster.server)) {
-    throw new InputError(
-      `no cluster is configured: context "${context.name}" names no cluster with a valid server URL`,
+      `no cluster is configured: context "${contextEntry.name}" names no cluster with a valid server URL`,
     );
   }
   const server = new URL(cluster.server);
-  const tokenFile = tokenFiles.get(context.user);
+  const userEntry = entryNamed(config.users, context.user);
+  const entry = userEntry ?? { ...contextEntry, name: context.user ?? '', fields: {} };
+  const user = fieldsOf(entry, userFields);
+  const impersonation = impersonationHeaders(user, flags);
+  const authority = (): string | undefined => pemOf(clusterEntry.file, cluster, 'certificate-authority');
+  const closed = new AbortController();
+  const setting = { entry, cluster, authority, env, closed: closed.signal, limit: signInLimit };
+  // Like kubectl, send no credentials in the clear. This is how `kubectl proxy` is reached.
+  const isSecure = server.protocol === 'https:';
+  const method = signInMethod(isSecure ? user : undefined, setting);
   return {
     server,
+    proxy: cluster['proxy-url'] ? proxyUrl(cluster['proxy-url'], 'proxy-url') : proxyFromEnvironment(server, env),
+    env,
+    serverName: cluster['tls-server-name'],
+    insecure: cluster['insecure-skip-tls-verify'],
     namespace: context.namespace ?? 'default',
-    async credentials(): Promise<RequestOptions> {
-      // Like kubectl, send no credentials in the clear. This is how `kubectl proxy` is reached.
-      if (server.protocol === 'http:') return {};
-      const options: RequestOptions = {};
-      await config.applyToHTTPSOptions(options);
-      // The library makes an agent per request. Only a proxy needs that one.
-      if (!cluster.proxyUrl) delete options.agent;
-      if (tokenFile) options.headers = { Authorization: `Bearer ${readFileSync(tokenFile, 'utf8').trim()}` };
-      return options;
+    mayCompress: !cluster['disable-compression'],
+    requestTimeout: flags.requestTimeout,
+    attended: signInLimit === undefined,
+    async credentials(): Promise<Credentials> {
+      try {
+        const ca = isSecure ? authority() : undefined;
+        const { authorization, ...proof } = await method.proof();
+        return { ...proof, ca, headers: { ...impersonation, ...(authorization && { Authorization: authorization }) } };
+      } catch (error) {
+        throw new SignInError(entry.name, messageOf(error));
+      }
     },
+    signInFailure: (outcome) =>
+      new SignInError(
+        entry.name,
+        outcome === 'unfinished'
+          ? `still waiting for ${method.description}`
+          : `${server.origin} does not accept ${method.description} (HTTP 401). ${method.advice}`,
+      ),
+    close: () => closed.abort(),
   };
 }

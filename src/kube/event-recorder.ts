@@ -82,8 +82,7 @@ export class EventRecorder {
       try {
         return await this.#send(occurrence, series);
       } catch (error) {
-        const passing =
-          error instanceof ApiError && (error.status === 0 || error.status === 429 || error.status >= 500);
+        const passing = hasStatus(error, 0, 401, 429) || (error instanceof ApiError && error.status >= 500);
         if (!passing || failures >= MOST_TRIES || this.#stopped.signal.aborted) throw error;
         await this.#options.clock.sleep(backoff(failures, error), this.#stopped.signal);
       }

@@ -19,7 +19,6 @@ interface Page<T> {
 const PAGE_SIZE = 500;
 /** Of the event loop, which many lists share at the start. */
 const ITEMS_PER_TURN = 50;
-const PAGE_TIMEOUT = 60_000;
 
 async function handOver<T>(items: Iterable<T>, visit: (item: T) => void): Promise<void> {
   let count = 0;
@@ -42,7 +41,7 @@ export async function listAll<T>(
   const fetchPage = (token?: string): Promise<Page<T>> => {
     const paging = { ...query, limit: pageSize, continue: token };
     const buffer = buffers[pages++ % buffers.length];
-    return client.get(path, { query: paging, signal, timeout: PAGE_TIMEOUT, buffer, fromProtobuf });
+    return client.get(path, { query: paging, signal, large: true, buffer, fromProtobuf });
   };
   for (let page = await fetchPage(); ; ) {
     const { items, metadata } = page;

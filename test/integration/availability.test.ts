@@ -108,7 +108,7 @@ suite('replicas and outages', CONTROL_PLANE, () => {
 
     expect(await taintwarden(['taints', '--kubeconfig', config])).toMatchObject({
       status: 2,
-      stderr: 'error: Unauthorized (HTTP 401)\n',
+      stderr: `error: cannot sign in as "test": ${warden.plane.url} does not accept the token in ${config} (HTTP 401). It may have expired, or be for another cluster: log in again, or get a new kubeconfig\n`,
     });
     expect(await taintwarden(['taints'])).toMatchObject({
       status: 2,

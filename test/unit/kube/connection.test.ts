@@ -46,3 +46,25 @@ test('finding nothing is an error, and a broken kubeconfig is not quoted', () =>
   const broken = file('broken', 'users:\n- user: {token: s3cr3t\n');
   expect(() => findConnection({ kubeconfig: broken }, {})).toThrow(/^cannot read the kubeconfig (?!.*s3cr3t)/s);
 });
+
+test('empty files count as none, so a pod falls back on its own credentials', () => {
+  const env = { KUBECONFIG: file('empty', '') };
+  expect(() => findConnection({}, env)).toThrow(/^no cluster is configured: there is no context in \S+empty\. /);
+  expect(findConnection({}, { ...env, KUBERNETES_SERVICE_HOST: '::1' }).server.href).toBe('https://[::1]/');
+});
+
+test.each([
+  ['s3cr3t', 'the content must be a mapping'],
+  ['users: s3cr3t', 'users must be a list'],
+  ['users: [{user: {password: *s3cr3t}}]', 'a value that starts with * needs quotes'],
+])('the fault in %j is named, and its value is not', (content, cause) => {
+  const path = file('faulty', content);
+  expect(() => findConnection({ kubeconfig: path }, {})).toThrow(
+    expect.objectContaining({ message: `cannot read the kubeconfig ${path}: ${cause}` }),
+  );
+});
+
+test('whom to act as is never dropped for being malformed', () => {
+  const config = kubeconfig('a', 6, { token: 'a', as: 'ann', 'as-groups': 'viewers' });
+  expect(() => findConnection({ kubeconfig: config }, {})).toThrow('in "a", as-groups must be a list');
+});
