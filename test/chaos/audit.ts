@@ -1,7 +1,4 @@
 // Judges a run by every version of every Node, in the order that the API server stored them.
-import { readFileSync } from 'node:fs';
-import { get } from 'node:https';
-import { createInterface } from 'node:readline';
 import { isDeepStrictEqual } from 'node:util';
 import { HARD, node, SOFT } from '../support/objects.ts';
 import { FENCE, NO_SCALE_DOWN } from '../support/warden.ts';
@@ -14,19 +11,13 @@ const OURS = ['fence', 'verdict', 'activity', 'removed'].map((name) => `taintwar
 const isAutoscalers = ({ key }) => key === HARD || key === SOFT;
 
 /** Replays from etcd, so the API server must keep no cache of nodes, and compact nothing. */
-export async function nodeHistory({ api, port, token, caFile }, since) {
+export async function nodeHistory({ api }, since) {
   const last = (await api.create(node('end-of-history'))).metadata.uid;
-  const path = `/api/v1/nodes?watch=true&resourceVersion=${since}`;
-  const options = { host: '127.0.0.1', port, path, ca: readFileSync(caFile) };
-  const response = await new Promise((resolve, reject) => {
-    get({ ...options, headers: { authorization: `Bearer ${token}` } }, resolve).on('error', reject);
-  });
   const history = [];
-  for await (const line of createInterface({ input: response })) {
-    const change = JSON.parse(line);
-    if (!change.object?.metadata?.uid) throw new Error(`cannot replay the nodes' history: ${line}`);
-    if (change.object.metadata.uid !== last) history.push(change);
-    else return response.on('error', () => {}).destroy() && history;
+  for await (const change of api.watch('/api/v1/nodes', since)) {
+    if (change.type === 'ERROR') throw new Error(`cannot replay the nodes' history: ${change.object.message}`);
+    if (change.object.metadata.uid === last) return history;
+    history.push(change);
   }
   throw new Error("the nodes' history ended early");
 }
@@ -34,7 +25,7 @@ export async function nodeHistory({ api, port, token, caFile }, since) {
 export const isUnfreed = ({ spec }) => spec.taints?.some(isAutoscalers) ?? false;
 export const hasFence = ({ metadata }) => FENCE in (metadata.annotations ?? {});
 
-function lastWordOn({ metadata: { name, annotations } }) {
+export function lastWordOn({ metadata: { name, annotations = {} } }) {
   return `${name} ${annotations['taintwarden.io/verdict'] ?? annotations['taintwarden.io/activity'] ?? ''}`;
 }
 

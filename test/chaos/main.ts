@@ -2,6 +2,7 @@
 import { Command, Option } from 'commander';
 import { wholeNumber } from '../support/flags.ts';
 import { howToGet, installControlPlane } from '../support/programs.ts';
+import { printChecks } from './checks.ts';
 import { bundleWithout, GUARDS } from './mutants.ts';
 import { runChaos } from './run.ts';
 
@@ -31,9 +32,4 @@ for (const [title, counts] of Object.entries({ Stories: report.kinds, Faults: re
     console.log(`${String(count).padStart(7)}  ${name}${count === 0 ? ' (NOT TRIED: raise --taints)' : ''}`);
 }
 for (const warning of report.warnings) console.log(`\nA controller warned: ${warning}`);
-console.log('\nChecks');
-for (const [check, problems] of Object.entries(report.failures)) {
-  console.log(problems.length === 0 ? `     ok  ${check}` : ` FAILED  ${check}: ${problems.length}`);
-  for (const problem of problems.slice(0, 5)) console.log(`           ${problem}`);
-  if (problems.length > 0) process.exitCode = 1;
-}
+printChecks(report.failures);

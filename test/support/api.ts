@@ -1,5 +1,6 @@
 // The tests' own client, so that a fault in the product's client cannot hide itself.
 import { Agent, request } from 'node:https';
+import { createInterface } from 'node:readline';
 
 const CLUSTER_SCOPED =
   /^(Node|Namespace|PersistentVolume|StorageClass|CSI(Node|Driver)|VolumeAttachment|(Priority|Runtime)Class|Cluster(Role|RoleBinding)|CustomResourceDefinition|Validating.*|Mutating.*)$/;
@@ -44,9 +45,25 @@ export function connect({ port, ca, token }) {
     });
   }
 
+  /** Yields each change to a collection after `resourceVersion`, until the server ends the watch. */
+  async function* watch(collection, resourceVersion) {
+    const path = `${collection}?watch=true&resourceVersion=${resourceVersion}`;
+    const headers = { authorization: `Bearer ${token}` };
+    const response = await new Promise((resolve, reject) => {
+      request({ host: '127.0.0.1', port, ca, path, headers }, resolve).on('error', reject).end();
+    });
+    try {
+      if (response.statusCode !== 200) throw new Error(`GET ${path}: ${response.statusCode}`);
+      for await (const line of createInterface({ input: response })) yield JSON.parse(line);
+    } finally {
+      response.on('error', () => {}).destroy();
+    }
+  }
+
   const as = (manager) => (manager ? `?fieldManager=${manager}` : '');
   return {
     send,
+    watch,
     get: (target) => send('GET', pathOf(target)),
     list: async (path) => (await send('GET', path)).items,
     create: (object, { manager } = {}) => send('POST', collectionPath(object) + as(manager), object),

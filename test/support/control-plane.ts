@@ -7,7 +7,7 @@ import { freePort, output, removeScratch, scratchFolder, start } from './process
 import { program } from './programs.ts';
 import { eventually } from './wait.ts';
 
-const asFlags = (flags) => Object.entries(flags).map(([name, value]) => `--${name}=${value}`);
+export const asFlags = (flags) => Object.entries(flags).map(([name, value]) => `--${name}=${value}`);
 
 /** `controllers` names those of kube-controller-manager to run. The `…Flags` options add to or replace flags. */
 export async function startControlPlane({

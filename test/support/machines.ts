@@ -4,21 +4,22 @@ import { eventually } from './wait.ts';
 export const OPENSHIFT = 'machine.openshift.io';
 export const CLUSTER_API = 'cluster.x-k8s.io';
 
-export async function serveMachines(api, group) {
+export async function serveMachines(api, group, { kind = 'Machine', subresources } = {}) {
+  const plural = `${kind.toLowerCase()}s`;
   const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
   await api.create({
     apiVersion: 'apiextensions.k8s.io/v1',
     kind: 'CustomResourceDefinition',
-    metadata: { name: `machines.${group}` },
+    metadata: { name: `${plural}.${group}` },
     spec: {
       group,
       scope: 'Namespaced',
-      names: { kind: 'Machine', plural: 'machines' },
-      versions: [{ name: 'v1beta1', served: true, storage: true, schema }],
+      names: { kind, plural },
+      versions: [{ name: 'v1beta1', served: true, storage: true, schema, subresources }],
     },
   });
   await eventually(async () => (await api.get('/apis')).groups.some(({ name }) => name === group));
-  await eventually(() => api.get(`/apis/${group}/v1beta1/machines`));
+  await eventually(() => api.get(`/apis/${group}/v1beta1/${plural}`));
 }
 
 export function machine(name, { group = OPENSHIFT, phase = 'Running', ...metadata } = {}) {
