@@ -68,6 +68,8 @@ export function audit(world, notExercised) {
     return { ...taint, label, sight, fate: fateOf(taint, world) };
   });
   const reasonOf = ({ record }) => JSON.parse(record ?? '[]').at(-1)?.reason;
+  const attemptOn = (name) => autoscaler.attempts.find(({ node }) => node === name);
+  const secondsIn = ({ node, removedAt }) => Math.round((removedAt - attemptOn(node).from) / 1000);
   // Or a change in the wording of the log would make every taint pass for an orphan.
   const unexplained = world.taints
     .filter((taint) => !taint.planted && !autoscaler.attempts.some((one) => taintOf(one, world.taints) === taint))
@@ -78,7 +80,7 @@ export function audit(world, notExercised) {
     failures: {
       'no live taint is removed': taints
         .filter(({ fate }) => fate === 'removed while live')
-        .map((taint) => `${taint.node}, judged ${reasonOf(taint)}`),
+        .map((taint) => `${taint.node}, judged ${reasonOf(taint)} ${secondsIn(taint)} s into the attempt`),
       'no pod lands on a node and dies with it': [...cloud.deletions]
         .filter(([name, { podsKilled = [] }]) => podsKilled.includes(waitingPodOf(name)))
         .map(([name]) => name),

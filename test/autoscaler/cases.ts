@@ -2,12 +2,13 @@
 import assert from 'node:assert/strict';
 import { hardTaintOf, MANAGER } from '../chaos/autoscaler.ts';
 import { hardTaint, SECOND } from '../support/objects.ts';
-import { sleep } from '../support/wait.ts';
+import { eventually, sleep } from '../support/wait.ts';
 import { stageFleet } from './fleet.ts';
 import { outlasting, PROVEN_AFTER, UNNEEDED_TIME, UNPROVEN_AFTER } from './time-scale.ts';
 
 export const times = (count, shape = {}) => Array.from({ length: count }, () => shape);
 export const GUARDED = { pods: [{ guarded: true }] };
+export const OLD = { oldTaint: true };
 const OCCUPIED = { pods: [{}] };
 const FINALIZERS = ['conformance.example/keep'];
 
@@ -22,18 +23,24 @@ export function expectRefusal({ autoscaler }, { name }) {
   assert(refusal.test(autoscaler.process.stderr), `no eviction from ${name} was refused`);
 }
 
-/** As the autoscaler leaves a node when the write that should free it fails. */
-export function plantTaint({ cluster }, member, time) {
-  return cluster.editNode(member.name, MANAGER, ({ spec }) => {
-    spec.taints.push(hardTaint(time));
-    spec.unschedulable = true;
+const IN_A_HOOK = { linger: () => sleep(outlasting(UNPROVEN_AFTER)) };
+
+async function plantOrphans(world, label, options?) {
+  const fleet = await stageFleet(world, label, [{}, OCCUPIED, OLD, { ...OCCUPIED, ...OLD }], options);
+  await fleet.each(async (member) => {
+    // As the autoscaler leaves a node when the write that should free it fails.
+    const taint = ({ spec }) => {
+      spec.taints.push(hardTaint(Date.now()));
+      spec.unschedulable = true;
+    };
+    if (!member.oldTaint) await world.cluster.editNode(member.name, MANAGER, taint);
+    await fleet.addWaitingPod(member);
   });
 }
 
-async function lingering(world, label, shapes) {
-  const fleet = await stageFleet(world, label, shapes, { linger: () => sleep(outlasting(UNPROVEN_AFTER)) });
-  await fleet.scaleDown();
-  await fleet.each(fleet.gone);
+export function scaleDownEvents({ cluster }) {
+  const path = '/api/v1/events?fieldSelector=source=cluster-autoscaler';
+  return cluster.insist(async (api) => (await api.list(path)).filter(({ reason }) => reason.startsWith('ScaleDown')));
 }
 
 export const CASES = {
@@ -53,52 +60,64 @@ export const CASES = {
   },
 
   /** In groups at their minimum size, which the autoscaler leaves alone. */
-  async orphans(world) {
-    const fleet = await stageFleet(world, 'orphans', [
-      {},
-      OCCUPIED,
-      { oldTaint: true },
-      { ...OCCUPIED, oldTaint: true },
-    ]);
-    await fleet.each(async (member) => {
-      if (!member.oldTaint) await plantTaint(world, member, Date.now());
-      await fleet.addWaitingPod(member);
-    });
-  },
+  orphans: (world) => plantOrphans(world, 'orphans'),
+
+  /** On nodes that have left its groups. */
+  strays: (world) => plantOrphans(world, 'strays', { autoscaled: false }),
 
   /** A hold keeps the fence off until just before, about, or just after the moment when the node is picked. */
   async 'reuse-around-fence'(world) {
     const shapes = times(8, { oldTaint: true, held: true, pods: [{ exitsAfter: 15 * SECOND }] });
     const fleet = await stageFleet(world, 'reuse-around-fence', shapes);
-    const isFirst = ({ index }) => index === 0;
+    const [first, last] = [0, shapes.length - 1].map((wanted) => fleet.members.filter(({ index }) => index === wanted));
     await fleet.each(fleet.addWaitingPod);
-    await Promise.all(fleet.members.filter(isFirst).map(fleet.releaseHold));
+    const pickedWithin = UNNEEDED_TIME + 2.5 * (await world.autoscaler.nextLoop());
+    await Promise.all(first.map(fleet.releaseHold));
     await fleet.allowScaleDown();
     await fleet.each(async (member, position) => {
-      if (member.index === shapes.length - 1) await fleet.begun(member);
-      else await sleep(UNNEEDED_TIME + ((position * 7) % fleet.members.length) * 125);
+      if (last.includes(member)) await fleet.begun(member);
+      // Dealt so that every group has early and late ones.
+      else await sleep((((position * 7) % fleet.members.length) / fleet.members.length) * pickedWithin);
       await fleet.releaseHold(member);
     });
-    await sleep(5 * UNNEEDED_TIME);
+    await world.autoscaler.nextLoop();
     const wasReused = (member) => fleet.attemptsOn(member)[0]?.nthTaint === 0;
     await Promise.all(fleet.members.filter(wasReused).map(fleet.gone));
-    assert(fleet.members.some(wasReused), 'no old taint was reused');
+    assert(last.every(wasReused), 'the old taints were not reused');
     assert(!fleet.members.every(wasReused), 'no fence kept the autoscaler off');
   },
 
-  bulk: (world) => lingering(world, 'bulk', times(12)),
-  'own-namespace': (world) => lingering(world, 'own-namespace', [{}, {}, OCCUPIED]),
+  /** The events are merged into one that names only the last node, which is all that a new controller finds. */
+  async bulk(world) {
+    const fleet = await stageFleet(world, 'bulk', times(12), IN_A_HOOK);
+    await fleet.scaleDown();
+    await eventually(async () => {
+      const isMerged = ({ message }) => /combined from similar events.* bulk-/.test(message);
+      assert((await scaleDownEvents(world)).some(isMerged), 'no events were merged');
+    });
+    await fleet.each(fleet.accepted);
+    await world.controllers.stop();
+    await world.controllers.start();
+    await fleet.each(fleet.gone);
+  },
+
+  /** Outside kube-system, the events that say "removed" are throttled away. */
+  async 'own-namespace'(world) {
+    const fleet = await stageFleet(world, 'own-namespace', [{}, {}, OCCUPIED], IN_A_HOOK);
+    await fleet.scaleDown();
+    await fleet.each(fleet.gone);
+  },
 
   /** The last status that it writes has each group shrinking, by a machine that goes afterwards. */
   async killed(world) {
-    const exitsLate = { pods: [{ exitsAfter: 30 * SECOND }] };
+    const exitsLate = { pods: [{ exitsAfter: 60 * SECOND }] };
     const neverGoes = { pods: [{ finalizers: FINALIZERS }] };
     const shapes = [{}, ...times(3, GUARDED), { pods: [{ guarded: true }, {}] }, exitsLate, exitsLate, neverGoes];
     const fleet = await stageFleet(world, 'killed', shapes, { linger: () => sleep(outlasting(PROVEN_AFTER)) });
     const [empty, draining] = [false, true].map((has) => fleet.members.filter(({ pods }) => Boolean(pods) === has));
     await fleet.scaleDown();
     await Promise.all(empty.map(fleet.accepted));
-    await sleep(5 * SECOND);
+    await world.autoscaler.nextLoop();
     await world.autoscaler.kill();
     for (const member of draining) {
       const isMidDrain = hardTaintOf(world.nodes.get(member.name)) && !fleet.deletionOf(member);
@@ -112,9 +131,10 @@ export const CASES = {
     const stay = outlasting(PROVEN_AFTER) + 5 * SECOND;
     const shapes = [...times(2, { pods: [{ exitsAfter: stay }] }), ...times(2, { pods: [{ finalizers: FINALIZERS }] })];
     const fleet = await stageFleet(world, 'outlives-grace', shapes);
-    await fleet.scaleDown();
-    await sleep(stay);
+    await fleet.allowScaleDown();
     await fleet.each(async (member) => {
+      await fleet.begun(member);
+      await Promise.all([fleet.addWaitingPod(member), sleep(stay)]);
       const pod = `/api/v1/namespaces/default/pods/${member.name}-0`;
       await world.cluster.insist((api) => api.patch(pod, { metadata: { finalizers: null } }), 404);
       await expectLongDrain(fleet, member);

@@ -14,12 +14,12 @@ export async function serveClusterApi(api) {
   await serveMachines(api, CLUSTER_API, { kind: 'MachineSet', subresources: { scale } });
 }
 
-function machineSet(name, size) {
+function machineSet(name, size, autoscaled) {
   const annotations = { [sizeKey('min')]: String(size), [sizeKey('max')]: String(size + 1) };
   return {
     apiVersion: `${CLUSTER_API}/v1beta1`,
     kind: 'MachineSet',
-    metadata: { name, namespace: 'default', annotations },
+    metadata: { name, namespace: 'default', ...(autoscaled && { annotations }) },
     spec: { replicas: size, selector: { matchLabels: { [SET_LABEL]: name } }, template: { spec: {} } },
     status: { replicas: size },
   };
@@ -74,15 +74,15 @@ export async function startCloud(cluster, mirrors, pods) {
     deletions,
 
     /** It starts at its minimum size. A deleted machine stays up until the promise from `linger` settles. */
-    async addGroup(name, names, linger) {
+    async addGroup(name, names, { linger, autoscaled }) {
       groups.set(name, { names, linger });
-      const set = await cluster.create(machineSet(name, names.length));
+      const set = await cluster.create(machineSet(name, names.length, autoscaled));
       await Promise.all(names.map((machineName) => cluster.create(machineOf(machineName, set))));
     },
 
     setMinimum: (name, least) => resize(name, least),
 
-    /** A scale-up whose machines are slow to come, so that the group's target equals its nodes again. */
+    /** A scale-up for which the cloud has no capacity, so that the group's target equals its nodes again. */
     regrow(name) {
       const replicas = groups.get(name).names.length;
       return resize(name, replicas, { replicas });

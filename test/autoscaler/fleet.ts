@@ -41,7 +41,7 @@ function budgetOf(name) {
  * `shapes` has one `{ pods, oldTaint, held }` for each node of a group, which has one more node that stays.
  * A `guarded` pod has a disruption budget that refuses its eviction.
  */
-export async function stageFleet(world, label, shapes, { linger = () => sleep(3 * SECOND) } = {}) {
+export async function stageFleet(world, label, shapes, { linger = () => sleep(3 * SECOND), autoscaled = true } = {}) {
   const { cluster, cloud, autoscaler } = world;
   const groups = Object.keys(SIGHTS).map((sight) => ({ sight, group: `${label}-${sight}` }));
   const members = groups.flatMap((group) =>
@@ -64,7 +64,7 @@ export async function stageFleet(world, label, shapes, { linger = () => sleep(3 
     const own = members.filter((member) => member.group === group);
     const stays = { name: `${group}-stays`, group, sight };
     const names = [stays, ...own].map(({ name }) => name);
-    await cloud.addGroup(group, names, linger);
+    await cloud.addGroup(group, names, { linger, autoscaled });
     await createNode(stays, { labels: { stays: 'true' }, annotations: { [NO_SCALE_DOWN]: 'true' } });
     for (const member of own) {
       const { name, pods = [] } = member;
@@ -82,7 +82,7 @@ export async function stageFleet(world, label, shapes, { linger = () => sleep(3 
     deletionOf: ({ name }) => cloud.deletions.get(name),
 
     /** The case fails, as one that did not happen, unless `holds` comes true. */
-    until: (what, holds, timeout = 150 * SECOND) =>
+    until: (what, holds, timeout = 4 * MINUTE) =>
       eventually(() => Boolean(holds()), { timeout }).catch(() => {
         throw new Error(`${label}: waited in vain until ${what}`);
       }),

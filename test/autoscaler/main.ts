@@ -39,7 +39,7 @@ const command = new Command('npm run conformance:autoscaler --')
   .addOption(new Option('--only <case...>', 'run only these cases').choices(Object.keys(ALL_CASES)))
   .addOption(new Option('--without <guard...>', 'take guards out, to see a check fail').choices(Object.keys(GUARDS)))
   .addOption(new Option('--bundle <path>', 'a controller that is already built').conflicts('without'))
-  .option('--parallel <count>', 'how many clusters run at once', wholeNumber, 3)
+  .option('--parallel <count>', 'how many clusters run at once', wholeNumber, 4)
   .option('--logs <folder>', "save both programs' logs, and the fate of each taint")
   .parse();
 const { autoscaler = findProgram('cluster-autoscaler'), kubernetes, only, without = [], ...options } = command.opts();

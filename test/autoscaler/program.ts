@@ -16,6 +16,8 @@ const COMMON_FLAGS = {
   v: 1,
   'scan-interval': '2s',
   'scale-down-unneeded-time': `${UNNEEDED_TIME}ms`,
+  // No group could take the waiting pods, and finding that out would slow every loop.
+  'new-pod-scale-up-delay': '1h',
   'scale-down-delay-after-add': '0s',
   'scale-down-delay-after-failure': '0s',
   'unremovable-node-recheck-timeout': '2s',
@@ -82,17 +84,30 @@ export async function startAutoscaler(plane, release, { namespace = 'kube-system
   const path = join(plane.folder, MANAGER);
   symlinkSync(release.path, path);
   const process = start(path, args, { env: { CAPI_GROUP: CLUSTER_API, CAPI_VERSION: '', TZ: 'UTC' }, keep: 20e6 });
+  const status = `/api/v1/namespaces/${namespace}/configmaps/cluster-autoscaler-status`;
+  const readStatus = async () => (await plane.api.get(status)).data.status;
   const autoscaler = {
     process,
     attempts: attemptsIn(process.child.stderr),
     killedAt: undefined,
+
+    /** Waits out a whole loop, each of which ends by writing the status, and returns how long it took. */
+    async nextLoop() {
+      const ends = [];
+      while (ends.length < 2) {
+        const last = await readStatus();
+        await eventually(async () => (await readStatus()) !== last, { timeout: 150_000, interval: 250 });
+        ends.push(Date.now());
+      }
+      return ends[1] - ends[0];
+    },
+
     async kill() {
       await process.stop('SIGKILL');
       autoscaler.killedAt ??= Date.now();
     },
   };
-  const status = `/api/v1/namespaces/${namespace}/configmaps/cluster-autoscaler-status`;
-  const hasLooped = async () => /Healthy/.test((await plane.api.get(status)).data.status);
+  const hasLooped = async () => /Healthy/.test(await readStatus());
   await eventually(() => !process.isRunning() || hasLooped(), { timeout: 300_000, interval: 500 });
   if (!process.isRunning()) throw new Error(`the autoscaler stopped:\n${process.stderr.slice(-2000)}`);
   return autoscaler;

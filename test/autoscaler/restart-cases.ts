@@ -2,11 +2,10 @@
 import assert from 'node:assert/strict';
 import { HOUR, SECOND } from '../support/objects.ts';
 import { eventually, sleep } from '../support/wait.ts';
-import { expectRefusal, GUARDED, times } from './cases.ts';
+import { expectRefusal, GUARDED, OLD, scaleDownEvents, times } from './cases.ts';
 import { stageFleet } from './fleet.ts';
 import { CONFIRM_FOR, EVENT_LIFE, outlasting } from './time-scale.ts';
 
-const OLD = { oldTaint: true };
 /** How long a new process must watch before a removal without proof. */
 const FIRST_WATCH = 5 * CONFIRM_FOR;
 
@@ -17,12 +16,8 @@ async function reuseAndDelete(fleet) {
     assert(fleet.attemptsOn(member)[0].nthTaint === 0, `the old taint of ${member.name} was not reused`);
 }
 
-function eventsExpired({ cluster }) {
-  const path = '/api/v1/events?fieldSelector=source=cluster-autoscaler';
-  const check = async () => {
-    const events = await cluster.insist((api) => api.list(path));
-    assert(!events.some(({ reason }) => reason.startsWith('ScaleDown')), 'the events did not expire');
-  };
+function eventsExpired(world) {
+  const check = async () => assert((await scaleDownEvents(world)).length === 0, 'the events did not expire');
   return eventually(check, { timeout: 3 * EVENT_LIFE, interval: SECOND });
 }
 
@@ -51,7 +46,7 @@ export const RESTART_CASES = {
 
     const shrinking = await stageFleet(world, 'late-shrinking', times(3, OLD), goesAfter(outlasting(FIRST_WATCH)));
     const regrown = await stageFleet(world, 'late-regrown', times(3, OLD), goesAfter(FIRST_WATCH / 2));
-    const orphans = await stageFleet(world, 'late-orphans', times(3, OLD));
+    const orphans = await stageFleet(world, 'late-strays', times(3, OLD), { autoscaled: false });
     await Promise.all([reuseAndDelete(shrinking), reuseAndDelete(regrown), orphans.each(orphans.addWaitingPod)]);
     await regrown.regrow();
     await eventsExpired(world);

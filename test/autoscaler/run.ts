@@ -15,7 +15,7 @@ import { startKubelets } from './kubelets.ts';
 import { mirrorsOf } from './mirror.ts';
 import { startAutoscaler } from './program.ts';
 import { RESTART_CASES } from './restart-cases.ts';
-import { EVENT_LIFE, POLICY } from './time-scale.ts';
+import { EVENT_LIFE, scaledPolicy } from './time-scale.ts';
 
 export const ALL_CASES = { ...CASES, ...RESTART_CASES };
 
@@ -24,7 +24,10 @@ const PATIENCE = 6 * MINUTE;
 
 async function settle(world) {
   const deadline = Math.max(...world.taints.map(({ setAt }) => setAt)) + PATIENCE;
-  while (unfreed(world).length + fenced(world).length > 0 && Date.now() < deadline) await sleep(SECOND);
+  const isBusy = () =>
+    [...unfreed(world), ...fenced(world)].length > 0 ||
+    [...world.cloud.deletions.values()].some(({ goneAt }) => !goneAt);
+  while (isBusy() && Date.now() < deadline) await sleep(SECOND);
 }
 
 function saveLogs(folder, { autoscaler, controllers, cloud }, taints) {
@@ -40,9 +43,9 @@ function saveLogs(folder, { autoscaler, controllers, cloud }, taints) {
   writeFileSync(join(folder, 'truth.json'), JSON.stringify(truth, null, 2));
 }
 
-async function prepare(plane) {
+async function prepare(plane, setup) {
   const warden = await install(plane);
-  await warden.setPolicy(POLICY);
+  await warden.setPolicy(scaledPolicy(setup));
   await serveClusterApi(plane.api);
   for (const [name, value] of Object.entries(PRIORITIES))
     await plane.api.create({ apiVersion: 'scheduling.k8s.io/v1', kind: 'PriorityClass', metadata: { name }, value });
@@ -59,7 +62,7 @@ export async function runSetup(setup, { release, version, bundle, logs, onProgre
   const cluster = clusterOf(plane);
   const world = { cluster, members: [] };
   try {
-    world.controllers = controllersOf(await prepare(plane), bundle);
+    world.controllers = controllersOf(await prepare(plane, setup), bundle);
     Object.assign(world, await recordTaints(mirrors));
     world.pods = await startKubelets(cluster, mirrors);
     world.cloud = await startCloud(cluster, mirrors, world.pods);
