@@ -62,7 +62,7 @@ const runs = Object.entries(SETUPS).flatMap(([name, setup]) => {
 const reports = await new PQueue({ concurrency: options.parallel }).addAll(runs);
 
 const lacking = without.length > 0 ? `, without ${without.join(', ')}` : '';
-console.log(`\n${autoscaler} on Kubernetes ${kubernetes}${lacking}: ${seconds()} s\n`);
+console.log(`\nCluster Autoscaler ${reports[0].release} on Kubernetes ${kubernetes}${lacking}: ${seconds()} s\n`);
 printRow('', Object.keys(COLUMNS));
 const failures = {};
 for (const { name, taints, failures: own } of reports) {
@@ -75,6 +75,7 @@ for (const { name, taints, failures: own } of reports) {
 }
 const everyTaint = reports.flatMap(({ taints }) => taints);
 printCounts('all', everyTaint);
+for (const note of reports.flatMap(({ notes }) => notes)) console.log(`\n${note}`);
 printChecks(failures);
 // A case that failed may have left its machines lingering.
 process.exit();

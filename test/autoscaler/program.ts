@@ -90,6 +90,7 @@ export async function startAutoscaler(plane, release, { namespace = 'kube-system
     process,
     attempts: attemptsIn(process.child.stderr),
     killedAt: undefined,
+    version: () => /\] Cluster Autoscaler (\S+)/.exec(process.stderr)?.[1],
 
     /** Waits out a whole loop, each of which ends by writing the status, and returns how long it took. */
     async nextLoop() {

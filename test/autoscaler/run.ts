@@ -60,7 +60,7 @@ export async function runSetup(setup, { release, version, bundle, logs, onProgre
   });
   const mirrors = mirrorsOf(plane.api);
   const cluster = clusterOf(plane);
-  const world = { cluster, members: [] };
+  const world = { cluster, members: [], notes: new Set() };
   try {
     world.controllers = controllersOf(await prepare(plane, setup), bundle);
     Object.assign(world, await recordTaints(mirrors));
@@ -78,7 +78,7 @@ export async function runSetup(setup, { release, version, bundle, logs, onProgre
     await settle(world);
     const report = audit(world, [...notExercised, ...mirrors.errors]);
     if (logs) saveLogs(logs, world, report.taints);
-    return report;
+    return { ...report, notes: [...world.notes], release: world.autoscaler.version() };
   } finally {
     mirrors.stop();
     await Promise.all([world.controllers?.stop(), world.autoscaler?.kill()]);
