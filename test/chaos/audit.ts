@@ -66,7 +66,7 @@ function overspending(removals, deletedAt, starts, count) {
 }
 
 /** What went wrong, by check. `starts` holds the time at which each controller process started. */
-export function audit({ history, attempts, crashes, starts, calmAt }, count) {
+export function audit({ history, attempts, storyOf, crashes, starts, calmAt }, count) {
   const nodes = new Map();
   const deletedAt = new Map();
   const removals = [];
@@ -102,7 +102,9 @@ export function audit({ history, attempts, crashes, starts, calmAt }, count) {
     attempts.some((one) => one.uid === uid && one.value === value && one.from < version && at < one.until);
   const remaining = (isWrong) => [...nodes.values()].filter(isWrong).map(lastWordOn);
   return {
-    'no live taint is removed': removals.filter(wasLive).map(({ name, reason }) => `${name}, judged ${reason}`),
+    'no live taint is removed': removals
+      .filter(wasLive)
+      .map(({ name, reason }) => `${name} (${storyOf.get(name)}), judged ${reason}`),
     "nothing of anyone else's is lost": damage,
     'no fence is left behind': remaining(hasFence),
     'the budget is never exceeded': overspending(removals, deletedAt, starts, count),

@@ -1,19 +1,22 @@
-// npm run chaos -- [--taints N] [--seed N] [--without GUARD...]
+// npm run chaos -- [--taints N] [--seed N] [--setup NAME] [--without GUARD...]
+
 import { Command, Option } from 'commander';
 import { wholeNumber } from '../support/flags.ts';
 import { howToGet, installControlPlane } from '../support/programs.ts';
 import { printChecks } from './checks.ts';
 import { bundleWithout, GUARDS } from './mutants.ts';
 import { runChaos } from './run.ts';
+import { SETUPS } from './setups.ts';
 
 const command = new Command('npm run chaos --')
   .description('Runs two controllers through a bad day beside a simulated autoscaler, and audits every write')
   .option('--taints <count>', 'how many nodes get one or more taints, five a second', wholeNumber, 1000)
   .option('--seed <number>', 'chooses the stories and the faults', wholeNumber, 1)
   .option('--patience <seconds>', 'how long to wait for progress once the faults have ended', wholeNumber, 90)
+  .addOption(new Option('--setup <name>', 'how the autoscaler is run').choices(Object.keys(SETUPS)).default('managed'))
   .addOption(new Option('--without <guard...>', 'take guards out, to see a check fail').choices(Object.keys(GUARDS)))
   .parse();
-const { taints, seed, patience, without = [] } = command.opts();
+const { taints, seed, setup, patience, without = [] } = command.opts();
 
 const missing = installControlPlane();
 if (missing.length > 0) command.error(`The control plane ${howToGet(missing)}`, { exitCode: 2 });
@@ -22,10 +25,10 @@ const started = Date.now();
 const seconds = () => Math.round((Date.now() - started) / 1000);
 const onProgress = (text) => console.error(`${seconds()} s: ${text}`);
 const bundle = await bundleWithout(without);
-const report = await runChaos({ seed, taints, bundle, patience: patience * 1000, onProgress });
+const report = await runChaos({ seed, taints, setup, bundle, patience: patience * 1000, onProgress });
 
 const lacking = without.length > 0 ? `, without ${without.join(', ')}` : '';
-console.log(`\nSeed ${seed}${lacking}: ${taints} nodes, ${seconds()} s`);
+console.log(`\nSeed ${seed}, ${setup}${lacking}: ${taints} nodes, ${seconds()} s`);
 for (const [title, counts] of Object.entries({ Stories: report.kinds, Faults: report.faults, Seen: report.seen })) {
   console.log(`\n${title}`);
   for (const [name, count] of Object.entries(counts))

@@ -9,8 +9,9 @@ import { autoscalerOf } from './autoscaler.ts';
 import { clusterOf } from './cluster.ts';
 import { faultGroups } from './faults.ts';
 import { startReplica } from './replicas.ts';
-import { storiesOf } from './stories.ts';
-import { chaosPolicy, EVENT_LIFE } from './time-scale.ts';
+import { SETUPS } from './setups.ts';
+import { ORDINARY, storiesOf } from './stories.ts';
+import { chaosPolicy, EVENT_LIFE, LONG_HOOK } from './time-scale.ts';
 
 const STORY_INTERVAL = 200;
 
@@ -48,9 +49,10 @@ async function settle(cluster, patience, onProgress) {
 }
 
 async function badDay(world, { seed, taints, patience, onProgress }) {
-  const { cluster, replicas } = world;
+  const { cluster, replicas, setup } = world;
   const [seen, see] = tally();
-  const autoscaler = autoscalerOf(cluster, see);
+  const autoscaler = autoscalerOf(cluster, setup, see);
+  await cluster.create(ORDINARY);
   await autoscaler.start();
   await eventually(() => replicas.some((replica) => replica.leads()));
 
@@ -61,26 +63,32 @@ async function badDay(world, { seed, taints, patience, onProgress }) {
   const stories = storiesOf(world, autoscaler, calm);
   const [kinds, countKind] = tally(Object.keys(stories));
   const told = [];
+  const storyOf = new Map();
   for (const kind of dealt(Object.keys(stories), diceFor(seed))) {
     // No story starts while the API server is down, or they would all start together afterwards.
-    if (told.length % 10 === 0) await autoscaler.publish(told.length % 40 === 0 ? 'CandidatesPresent' : 'NoCandidates');
+    if (told.length % 10 === 0)
+      await autoscaler.groups.report(told.length % 40 === 0 ? 'CandidatesPresent' : 'NoCandidates');
     const name = `node-${told.length}`;
-    told.push(stories[kind]({ name, dice: diceFor(`${seed}/${name}`) }));
+    const pool = `pool-${Object.keys(stories).indexOf(kind)}`;
+    storyOf.set(name, kind);
+    told.push(stories[kind]({ name, pool, dice: diceFor(`${seed}/${name}`) }));
     countKind(kind);
     if (told.length % 100 === 0) onProgress(`${told.length} of ${taints} nodes`);
     if (told.length === taints) break;
     await sleep(STORY_INTERVAL);
   }
+  // The faults go on through the longest stories.
+  await sleep(LONG_HOOK - EVENT_LIFE);
   over = true;
   const [calmAt] = await Promise.all([calm.then(Date.now), ...told]);
   onProgress('the faults have ended');
-  await autoscaler.publish('NoCandidates');
+  await autoscaler.groups.report('NoCandidates');
   await settle(cluster, patience, onProgress);
-  return { faults, kinds, seen, see, calmAt, attempts: autoscaler.attempts };
+  return { faults, kinds, seen, see, calmAt, storyOf, attempts: autoscaler.attempts };
 }
 
 /** `bundle` is the program to run. The default `patience` outlasts the controller's longest back-off. */
-export async function runChaos({ seed, taints, bundle, patience = 90_000, onProgress = () => {} }) {
+export async function runChaos({ seed, taints, setup, bundle, patience = 90_000, onProgress = () => {} }) {
   const plane = await startControlPlane({
     scheduler: false,
     apiServerFlags: { 'event-ttl': `${EVENT_LIFE}ms`, 'watch-cache-sizes': 'nodes#0', 'etcd-compaction-interval': 0 },
@@ -93,10 +101,10 @@ export async function runChaos({ seed, taints, bundle, patience = 90_000, onProg
     const since = (await plane.api.get('/api/v1/nodes')).metadata.resourceVersion;
     const lives = { crashes: [], starts: [], warnings: [] };
     while (replicas.length < 2) replicas.push(await startReplica(warden, bundle, lives));
-    const world = { warden, replicas, cluster: clusterOf(plane) };
-    const { see, calmAt, attempts, ...counts } = await badDay(world, { seed, taints, patience, onProgress });
+    const world = { warden, replicas, setup: SETUPS[setup], cluster: clusterOf(plane) };
+    const { see, calmAt, attempts, storyOf, ...counts } = await badDay(world, { seed, taints, patience, onProgress });
     const history = await nodeHistory(plane, since);
-    const failures = audit({ history, attempts, calmAt, ...lives }, see);
+    const failures = audit({ history, attempts, storyOf, calmAt, ...lives }, see);
     return { ...counts, failures, warnings: lives.warnings };
   } finally {
     await Promise.all(replicas.map((replica) => replica.stop()));

@@ -9,6 +9,11 @@ export const LONGEST_LINGER = minutes(60);
 export const EVENT_LIFE = minutes(60);
 export const PROVEN_AFTER = minutes(30);
 const UNPROVEN_AFTER = minutes(120);
+export const LONG_HOOK = minutes(225);
+/** A grace that outlasts provenAfter, and not unprovenAfter. */
+export const LONG_GRACE = minutes(70);
+/** Evictions are retried for less than provenAfter where nothing shows the flag, and for longer where the pod does. */
+export const LONGEST_REFUSAL = { hidden: minutes(25), visible: minutes(55) };
 
 // To scale, these would be shorter than a request on a busy machine.
 export const LOOP = 1200;

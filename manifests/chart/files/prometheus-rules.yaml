@@ -24,7 +24,7 @@ groups:
         annotations:
           summary: An orphaned taint keeps Pending pods off node {{ $labels.node }}.
           description: >-
-            {{ $value }} Pending {{ if eq $value 1.0 }}pod{{ else }}pods{{ end }} would fit on the node but for
+            {{ $value }} Pending {{ if eq $value 1.0 }}pod{{ else }}pods{{ end }} would land on the node but for
             {{ $labels.key }}, which was left by a scale-down that never finished. For the pods, the evidence and the
             cure, run: taintwarden taints {{ $labels.node }}
           runbook: docs/runbooks.md#taintwardenorphanedtaintblockspods
