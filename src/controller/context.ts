@@ -6,6 +6,7 @@ import type { EventRecorder } from '../kube/event-recorder.ts';
 import type { Tenure } from '../kube/leader-election.ts';
 import type { QueueObserver } from '../kube/work-queue.ts';
 import type { CurrentPolicy } from './current-policy.ts';
+import type { RightOfWay } from './right-of-way.ts';
 import type { Watches } from './watches.ts';
 
 /** What a leader's reconcilers share, for one tenure. */
@@ -18,6 +19,7 @@ export interface LeaderContext {
   readonly policies: CurrentPolicy;
   readonly tenure: Tenure;
   readonly recorder: EventRecorder;
+  readonly nodeWork: RightOfWay;
   /** --dry-run. Unlike a policy's dry run it does not even lift a fence, which may be another controller's. */
   readonly readOnly: boolean;
   queueObserver(name: string): QueueObserver;

@@ -25,6 +25,7 @@ import { nodeCounters } from './nodes/counters.ts';
 import { Ledger } from './nodes/ledger.ts';
 import { RemovalRecords } from './nodes/removal-records.ts';
 import { type ConfigMapName, followPolicyConfigMap, followPolicyFile } from './policy-sources.ts';
+import { RightOfWay } from './right-of-way.ts';
 import { followServerClock } from './timekeeping.ts';
 import { Watches } from './watches.ts';
 
@@ -122,6 +123,7 @@ export async function runController(
       policies,
       tenure,
       recorder,
+      nodeWork: new RightOfWay(clock),
       readOnly: dryRun,
       queueObserver,
     };

@@ -30,7 +30,7 @@ export const ruleCases = {
     ],
     firesAt: 5,
     labels: taint,
-    description: `2 Pending pods would fit on the node but for ${HARD}, which was left by a scale-down that never finished. For the pods, the evidence and the cure, run: taintwarden taints n1`,
+    description: `2 Pending pods would land on the node but for ${HARD}, which was left by a scale-down that never finished. For the pods, the evidence and the cure, run: taintwarden taints n1`,
   },
   TaintwardenDeletionStuck: {
     series: [[...age('live'), '60+60x300']],

@@ -48,7 +48,7 @@ export class NodeReconciler {
     const { clock, logger } = context;
     this.#context = context;
     const observer = context.queueObserver('nodes');
-    this.#queue = new WorkQueue((name) => this.#reconcile(name).finally(onJudged), {
+    this.#queue = new WorkQueue((name) => context.nodeWork.hold(() => this.#reconcile(name)).finally(onJudged), {
       concurrency: WORKERS,
       clock,
       logger,

@@ -170,8 +170,9 @@ export class PodReconciler {
   }
 
   #diagnoseInTurn(group: Group): Promise<boolean> {
-    const { store, clock } = this.#context;
+    const { store, clock, nodeWork } = this.#context;
     const turn = async (): Promise<boolean> => {
+      await nodeWork.giveWay();
       await warmUp(store, clock);
       await clock.breathe();
       return this.#diagnose(group);
