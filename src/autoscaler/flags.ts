@@ -1,6 +1,8 @@
 // What the autoscaler's flags mean for a drain, where its pod can be seen.
+
 import type { AutoscalerArguments, AutoscalerFlag } from '../cluster/autoscaler-arguments.ts';
 import { qualifiedName } from '../cluster/identity.ts';
+import type { Pod } from '../cluster/pod.ts';
 import type { ClusterView } from '../cluster/view.ts';
 import type { Policy } from '../policy/schema.ts';
 import { MINUTE, parseDuration, SECOND } from '../text/time.ts';
@@ -55,20 +57,30 @@ function interpret(given: AutoscalerArguments): Pick<AutoscalerFlags, 'longestAt
   return { longestAttempt: Math.min(total, LONGEST_ATTEMPT), expendableBelow, unread };
 }
 
-/** Of every pod that runs the autoscaler, the one with the longest attempt first. */
+function flagsOf(pod: Pod): AutoscalerFlags {
+  const given = pod.footprint.autoscalerArguments ?? {};
+  const { namespace = 'kube-system' } = given;
+  return {
+    pod: qualifiedName(pod),
+    // A variable here is the pod's own namespace, from the downward API.
+    namespace: namespace.includes('$') ? pod.namespace : namespace,
+    statusName: given['status-config-map-name'],
+    ...interpret(given),
+  };
+}
+
+/**
+ * Of every pod that runs this cluster's autoscaler, the one with the longest attempt first. Beside one in the policy's
+ * namespaces, a pod elsewhere is a tenant's or another cluster's, unless it keeps a status of its own here.
+ */
 export function autoscalerFlags(view: ClusterView, { autoscaler }: Policy): AutoscalerFlags[] {
-  return [...view.autoscalerPods()]
-    .filter(({ namespace }) => autoscaler.searchElsewhere || autoscaler.namespaces.includes(namespace))
-    .map((pod): AutoscalerFlags => {
-      const given = pod.footprint.autoscalerArguments ?? {};
-      const { namespace = 'kube-system' } = given;
-      return {
-        pod: qualifiedName(pod),
-        // A variable here is the pod's own namespace, from the downward API.
-        namespace: namespace.includes('$') ? pod.namespace : namespace,
-        statusName: given['status-config-map-name'],
-        ...interpret(given),
-      };
-    })
-    .sort((left, right) => right.longestAttempt - left.longestAttempt || left.pod.localeCompare(right.pod));
+  const { namespaces, searchElsewhere, statusConfigMap } = autoscaler;
+  const isListed = ({ namespace }: { readonly namespace: string }): boolean => namespaces.includes(namespace);
+  const pods = [...view.autoscalerPods()];
+  const listed = pods.filter(isListed).map(flagsOf);
+  const elsewhere = pods
+    .filter((pod) => searchElsewhere && !isListed(pod))
+    .map(flagsOf)
+    .filter((one) => listed.length === 0 || (!isListed(one) && view.get('ConfigMap', statusConfigMap, one.namespace)));
+  return [...listed, ...elsewhere].sort((a, b) => b.longestAttempt - a.longestAttempt || a.pod.localeCompare(b.pod));
 }

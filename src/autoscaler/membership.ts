@@ -50,12 +50,15 @@ const machineApi: Join = (node, groupName, view) => {
 const JOINS = [eks, gke, azure, machineApi];
 
 /** A label whose value is the group's name, and which is on just as many nodes as the group has. */
-function byLabel(node: Node, group: NodeGroup, view: ClusterView): Membership[] {
-  const names = [group.name, group.name.split('/').at(-1)];
-  return Object.entries(node.labels)
-    .filter(([, value]) => names.includes(value))
-    .map(([key, value]): Membership => ({ group, includes: ({ labels }) => labels[key] === value }))
-    .filter(({ includes }) => [...view.list('Node')].filter(includes).length === group.registered);
+function byLabel(node: Node, groups: readonly NodeGroup[], view: ClusterView): Membership[] {
+  const values = new Set(Object.values(node.labels));
+  return groups.flatMap((group) => {
+    const value = [group.name, group.name.slice(group.name.lastIndexOf('/') + 1)].find((name) => values.has(name));
+    const keys = value === undefined ? [] : Object.keys(node.labels).filter((key) => node.labels[key] === value);
+    return keys
+      .map((key): Membership => ({ group, includes: ({ labels }) => labels[key] === value }))
+      .filter(({ includes }) => [...view.list('Node')].filter(includes).length === group.registered);
+  });
 }
 
 /** Usually one. None where the node's group cannot be told, and several where the signs disagree. */
@@ -63,5 +66,5 @@ export function membershipsOf(node: Node, groups: readonly NodeGroup[], view: Cl
   const joined = groups
     .map((group): Membership => ({ group, includes: (other) => JOINS.some((join) => join(other, group.name, view)) }))
     .filter(({ includes }) => includes(node));
-  return joined.length > 0 ? joined : groups.flatMap((group) => byLabel(node, group, view));
+  return joined.length > 0 ? joined : byLabel(node, groups, view);
 }

@@ -32,11 +32,14 @@ export const STATUS_FRESH_FOR = 5 * MINUTE;
 
 const GO_TIME = /^(\d{4}-\d\d-\d\d) (\d\d:\d\d:\d\d)(?:\.\d+)? ([+-]\d\d)(\d\d)\b/;
 const CANDIDATES: Readonly<Record<string, boolean>> = { CandidatesPresent: true, NoCandidates: false };
-const TEXT_GROUP = /^ *Name: +(\S+)\r?\n *Health: .*\bregistered=(\d+) .*\bcloudProviderTarget=(\d+)/gm;
+const TEXT_GROUP = /^Name: +(\S+)\nHealth: .*?\bregistered=(\d+) .*?\bcloudProviderTarget=(\d+)/gm;
+// Any tenant can write a status, so none may cost much more than a real one. That of 1,700 groups fills a ConfigMap.
+const LONGEST_LINE = 400;
+const MOST_GROUPS = 2000;
 
 const count = z.int().default(0);
 const yamlGroup = z.object({
-  name: z.string(),
+  name: z.string().max(LONGEST_LINE),
   health: z.object({
     cloudProviderTarget: count,
     nodeCounts: z.object({ registered: z.object({ total: count }), unregistered: count }),
@@ -63,17 +66,21 @@ function statusOf(
   groups: readonly NodeGroup[],
 ): AutoscalerStatus {
   const probedAt = timeOf(scaleDownProbe);
-  const hasCandidates = Object.hasOwn(CANDIDATES, String(state)) ? CANDIDATES[String(state)] : undefined;
+  const hasCandidates = typeof state === 'string' && Object.hasOwn(CANDIDATES, state) ? CANDIDATES[state] : undefined;
   return { probedAt, hasCandidates, seenAt: Math.max(probedAt ?? 0, timeOf(healthProbe) ?? 0) || undefined, groups };
 }
 
-function fromText(text: string): AutoscalerStatus {
+function fromText(whole: string): AutoscalerStatus {
+  const text = whole
+    .split('\n')
+    .map((line) => line.slice(0, LONGEST_LINE).trim())
+    .join('\n');
   // Every field is repeated for each node group, after the part that is about the whole cluster.
   const [clusterWide = '', ofGroups = ''] = text.split(/^NodeGroups:/m, 2);
   const section = (name: string): readonly string[] =>
-    new RegExp(`^ *${name}: +(\\w+).*\\r?\\n *LastProbeTime: +(.*)`, 'm').exec(clusterWide) ?? [];
+    new RegExp(`^${name}: +(\\w+)\\b.*\\nLastProbeTime: +(.*)`, 'm').exec(clusterWide) ?? [];
   const [, state, probe] = section('ScaleDown');
-  const groups = [...ofGroups.matchAll(TEXT_GROUP)].map(([, name = '', registered, target]) => ({
+  const groups = [...ofGroups.matchAll(TEXT_GROUP)].slice(0, MOST_GROUPS).map(([, name = '', registered, target]) => ({
     name,
     target: Number(target),
     registered: Number(registered),
@@ -97,7 +104,7 @@ export function parseAutoscalerStatus(text: string): AutoscalerStatus | undefine
     // It is rewritten every few seconds, and js-yaml reads that of 200 groups ten times faster than `yaml`.
     const { clusterWide, nodeGroups } = load(text, { schema: CORE_SCHEMA }) as YamlStatus;
     const { scaleDown, health } = clusterWide;
-    const groups = Array.isArray(nodeGroups) ? nodeGroups.flatMap(groupIn) : [];
+    const groups = Array.isArray(nodeGroups) ? nodeGroups.slice(0, MOST_GROUPS).flatMap(groupIn) : [];
     return statusOf(scaleDown?.status, scaleDown?.lastProbeTime, health?.lastProbeTime, groups);
   } catch {
     return undefined;

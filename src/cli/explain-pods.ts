@@ -72,7 +72,7 @@ export async function explainAll(source: Source, pods: readonly UnscheduledPod[]
   const backgrounds = await backgroundsOf(source, groups);
   const judgements = new Map<Node, Judgement[]>();
   const judge = (node: Node): Judgement[] => {
-    const known = judgements.get(node) ?? judgeNode(node, { view, policy, now });
+    const known = judgements.get(node) ?? judgeNode(node, source);
     judgements.set(node, known);
     return known;
   };

@@ -2,6 +2,7 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import { type ControllerSettings, runController } from '../controller/controller.ts';
 import type { ConfigMapName } from '../controller/policy-sources.ts';
 import { type ConnectionFlags, findConnection, UNATTENDED_SIGN_IN_LIMIT } from '../kube/connection.ts';
+import { CONFIG_MAP_NAME } from '../policy/parse.ts';
 import { createLogger, LOG_LEVELS } from '../telemetry/logger.ts';
 import type { ListenAddress } from '../telemetry/probes.ts';
 import { InputError } from '../text/input-error.ts';
@@ -30,7 +31,7 @@ interface RunFlags extends ConnectionFlags {
 }
 
 function configMapName(text: string): ConfigMapName {
-  const [, namespace, name] = /^([a-z0-9-]+)\/([a-z0-9.-]+)$/.exec(text) ?? [];
+  const [, namespace, name] = CONFIG_MAP_NAME.exec(text) ?? [];
   if (!namespace || !name)
     throw new InvalidArgumentError('Expected NAMESPACE/NAME, such as taintwarden/taintwarden-policy.');
   return { namespace, name };

@@ -30,7 +30,8 @@ function urgency({ judgement, blockedPods: blocked }: TaintEntry): number {
   return (blocked.length > 0 ? 100 : 0) + byVerdict * 10 + (judgement.taint.key === SOFT_TAINT ? 0 : 1);
 }
 
-export function taintReport({ view, policy, now }: Source, nodeName: string | undefined): TaintReport {
+export function taintReport(source: Source, nodeName: string | undefined): TaintReport {
+  const { view, policy, now } = source;
   const all = [...view.list('Node')].sort((left, right) => (left.name < right.name ? -1 : 1));
   const gap = view.gap('Node');
   if (gap && all.length === 0) throw new InputError(`there are no nodes to judge: ${gap.detail}`);
@@ -38,7 +39,7 @@ export function taintReport({ view, policy, now }: Source, nodeName: string | un
   if (nodeName !== undefined && nodes.length === 0) throw new InputError(`there is no node named "${nodeName}"`);
 
   // The brake and the budget depend on every node, even when one is asked about.
-  const judgements = all.flatMap((node) => judgeNode(node, { view, policy, now }));
+  const judgements = all.flatMap((node) => judgeNode(node, source));
   const blocked = blockedPods(
     view,
     new Set(judgements.filter(({ taint }) => taint.key !== SOFT_TAINT).map(({ node }) => node)),

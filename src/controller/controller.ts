@@ -95,8 +95,8 @@ export async function runController(
     if (blindFor !== undefined) ledger.sightRestored(blindFor);
     leader?.reviewAll();
   };
-  followServerClock(clock, logger, (step) => {
-    if (step > 0) ledger.advance(step);
+  followServerClock(clock, logger, (leap) => {
+    ledger.advance(leap);
     leader?.reviewAll();
   });
   policies.onReading = (changed): void => {

@@ -1,9 +1,9 @@
 // Finds the policy that the installed controller follows, so that a command's verdict is the controller's.
-import type { V1ConfigMap, V1Pod } from '@kubernetes/client-node';
+import type { V1ClusterRoleBinding, V1ConfigMap, V1Pod } from '@kubernetes/client-node';
 import { identityOf, qualifiedName } from '../cluster/identity.ts';
-import type { KubeClient } from '../kube/client.ts';
+import type { KubeClient, Query } from '../kube/client.ts';
 import { DEFAULTS_IN_USE, type PolicyInUse } from '../policy/in-use.ts';
-import { POLICY_KEY, parsePolicy } from '../policy/parse.ts';
+import { CONFIG_MAP_NAME, POLICY_KEY, parsePolicy } from '../policy/parse.ts';
 import { DEFAULT_POLICY } from '../policy/schema.ts';
 import { parseTime } from '../text/time.ts';
 import { listed } from '../text/words.ts';
@@ -16,7 +16,8 @@ const OUR_LABEL = 'app.kubernetes.io/name=taintwarden';
 
 /** What a controller's pod says of its policy. */
 interface Controller {
-  readonly pod: string;
+  readonly name: string;
+  readonly namespace: string;
   /** As namespace/name. */
   readonly configMap: string | undefined;
   readonly readsFile: boolean;
@@ -30,8 +31,8 @@ function controllersIn(pod: V1Pod): Controller[] {
     if (!words.includes('run')) return [];
     const given = words.includes('--policy-configmap') ? words[words.indexOf('--policy-configmap') + 1] : undefined;
     return {
-      pod: qualifiedName(identity),
-      configMap: given?.replace(/^\$\(\w+\)/, identity.namespace),
+      ...identity,
+      configMap: CONFIG_MAP_NAME.exec(given?.replace(/^\$\(\w+\)/, identity.namespace) ?? '')?.[0],
       readsFile: words.includes('--policy'),
       dryRun: words.includes('--dry-run'),
     };
@@ -40,43 +41,23 @@ function controllersIn(pod: V1Pod): Controller[] {
 
 const nameOf = (configMap: V1ConfigMap): string => qualifiedName(identityOf(configMap));
 
-/** A tenant can make a ConfigMap and a pod that look like ours, but not in our namespace, and not before ours. */
-function byCredibility(controllers: readonly Controller[]): (left: V1ConfigMap, right: V1ConfigMap) => number {
-  const rank = (one: V1ConfigMap): number =>
-    (one.metadata?.namespace === HOME ? 0 : 2) +
-    (controllers.some(({ configMap }) => configMap === nameOf(one)) ? 0 : 1);
-  const createdAt = (one: V1ConfigMap): number => parseTime(one.metadata?.creationTimestamp) ?? 0;
-  return (left, right) => rank(left) - rank(right) || createdAt(left) - createdAt(right);
+interface Installation {
+  /** A tenant can make a ConfigMap and a pod that look like ours, but not in one of these namespaces. */
+  readonly homes: readonly string[];
+  readonly controllers: readonly Controller[];
+  /** Those that hold a policy. */
+  readonly configMaps: readonly V1ConfigMap[];
+  readonly refused: readonly string[];
 }
 
-function defaultsBecause(reason: string, dryRun = false): PolicyInUse {
-  const caveat = `${reason}, so the controller may judge otherwise; --policy takes a copy of its policy.`;
-  return { ...DEFAULTS_IN_USE, policy: { ...DEFAULT_POLICY, dryRun }, caveat };
-}
-
-function policyIn(configMap: V1ConfigMap, others: readonly string[], controllers: readonly Controller[]): PolicyInUse {
-  const name = nameOf(configMap);
-  const reading = parsePolicy(configMap.data?.[POLICY_KEY] ?? '', POLICY_KEY);
-  // A controller that starts with such a policy runs dry, so no removal can be promised.
-  if (!reading.ok) return defaultsBecause(`The installed policy, ${name}, is not valid (${reading.problems[0]})`, true);
-  const dryRun = reading.policy.dryRun || controllers.some((one) => one.dryRun && one.configMap === name);
-  const caveats = [
-    ...reading.warnings.slice(0, 1).map((warning) => `Warning: ${warning}.`),
-    ...(others.length > 0 ? [`There is also ${listed(others)}; --policy takes a copy of another.`] : []),
-  ];
-  return { policy: { ...reading.policy, dryRun }, source: 'installed', name, caveat: caveats.join(' ') || undefined };
-}
-
-/** `namespace` is the caller's own, which in the controller's pod is the only one whose policy it may read. */
-export async function readInstalledPolicy(client: KubeClient, namespace: string): Promise<PolicyInUse> {
+async function readInstallation(client: KubeClient, namespace: string): Promise<Installation> {
+  const ours = <T>(path: string, query?: Query): Promise<T[] | undefined> =>
+    listIfAllowed<T>(client, { path, query: { ...query, labelSelector: OUR_LABEL }, pageSize: 0 });
   const unfinished = relevantObjects('Pod');
-  const [pods = [], labelled] = await Promise.all([
-    listIfAllowed<V1Pod>(client, {
-      ...unfinished,
-      query: { ...unfinished.query, labelSelector: OUR_LABEL, resourceVersion: '0' },
-      pageSize: 0,
-    }),
-    listIfAllowed<V1ConfigMap>(client, { path: collectionPath('ConfigMap'), query: { labelSelector: OUR_LABEL } }),
+  const [pods = [], labelled, bindings] = await Promise.all([
+    ours<V1Pod>(unfinished.path, { ...unfinished.query, resourceVersion: '0' }),
+    ours<V1ConfigMap>(collectionPath('ConfigMap')),
+    ours<V1ClusterRoleBinding>('/apis/rbac.authorization.k8s.io/v1/clusterrolebindings'),
   ]);
   const controllers = pods.flatMap(controllersIn);
   const named = controllers.flatMap(({ configMap }) => configMap ?? []);
@@ -88,16 +69,48 @@ export async function readInstalledPolicy(client: KubeClient, namespace: string)
     if (configMap === 'refused') refused.push(name);
     else if (configMap) found.set(name, configMap);
   }
+  const bound = bindings?.flatMap(({ subjects = [] }) => subjects.flatMap((subject) => subject.namespace ?? []));
+  const configMaps = [...found.values()].filter(({ data }) => data?.[POLICY_KEY] !== undefined);
+  return { homes: [HOME, ...(bound ?? [namespace])], controllers, configMaps, refused };
+}
 
-  const withPolicy = [...found.values()].filter(({ data }) => data?.[POLICY_KEY] !== undefined);
-  const [best, ...others] = withPolicy.sort(byCredibility(controllers));
+function defaultsBecause(reason: string, dryRun = false): PolicyInUse {
+  const caveat = `${reason}, so the controller may judge and act otherwise; --policy takes a copy of its policy.`;
+  return { ...DEFAULTS_IN_USE, policy: { ...DEFAULT_POLICY, dryRun }, caveat };
+}
+
+function policyIn(configMap: V1ConfigMap, { homes, controllers, configMaps }: Installation): PolicyInUse {
+  const name = nameOf(configMap);
+  const reading = parsePolicy(configMap.data?.[POLICY_KEY] ?? '', POLICY_KEY);
+  if (!reading.ok) return defaultsBecause(`The installed policy, ${name}, is not valid (${reading.problems[0]})`);
+  const [warning] = reading.warnings;
+  if (warning && !homes.includes(identityOf(configMap).namespace))
+    return defaultsBecause(`The policy ${name} is not known to be the installed one, and may not be safe (${warning})`);
+  const dryRun = reading.policy.dryRun || controllers.some((one) => one.dryRun && one.configMap === name);
+  const others = configMaps.filter((other) => other !== configMap).map(nameOf);
+  const caveats = [
+    warning && `Warning: ${warning}.`,
+    others.length > 0 && `There is also ${listed(others)}; --policy takes a copy of another.`,
+  ];
+  const caveat = caveats.filter(Boolean).join(' ') || undefined;
+  return { policy: { ...reading.policy, dryRun }, source: 'installed', name, caveat };
+}
+
+/** `namespace` is the caller's own, which in the controller's pod is the only one whose policy it may read. */
+export async function readInstalledPolicy(client: KubeClient, namespace: string): Promise<PolicyInUse> {
+  const installation = await readInstallation(client, namespace);
+  const { homes, controllers, configMaps, refused } = installation;
+  const atHome = controllers.filter((one) => homes.includes(one.namespace));
   // A ConfigMap that is left over says nothing of a controller that does not read it.
-  const own = controllers.find(({ configMap }) => configMap === undefined);
-  if (own && named.length === 0 && (!best || own.pod.startsWith(`${best.metadata?.namespace}/`))) {
-    return own.readsFile
-      ? defaultsBecause(`The controller ${own.pod} reads its policy from a file`, own.dryRun)
-      : { ...DEFAULTS_IN_USE, policy: { ...DEFAULT_POLICY, dryRun: own.dryRun } };
-  }
-  if (best) return policyIn(best, others.map(nameOf), controllers);
+  const [own] = atHome.some(({ configMap }) => configMap) ? [] : atHome;
+  if (own?.readsFile) return defaultsBecause(`${qualifiedName(own)} reads its policy from a file`, own.dryRun);
+  if (own) return { ...DEFAULTS_IN_USE, policy: { ...DEFAULT_POLICY, dryRun: own.dryRun } };
+
+  const isRead = (one: V1ConfigMap): boolean => controllers.some(({ configMap }) => configMap === nameOf(one));
+  const rank = (one: V1ConfigMap): number =>
+    (homes.includes(identityOf(one).namespace) ? 0 : 2) + (isRead(one) ? 0 : 1);
+  const createdAt = (one: V1ConfigMap): number => parseTime(one.metadata?.creationTimestamp) ?? 0;
+  const [best] = configMaps.toSorted((left, right) => rank(left) - rank(right) || createdAt(left) - createdAt(right));
+  if (best) return policyIn(best, installation);
   return refused.length > 0 ? defaultsBecause(`The ConfigMap ${refused[0]} may not be read`) : DEFAULTS_IN_USE;
 }

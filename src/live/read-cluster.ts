@@ -48,7 +48,9 @@ async function readStatusWhereTraced(store: ClusterStore, client: KubeClient, po
     if (status === 'refused') refused.push(namespace);
     else if (status) store.add('ConfigMap', status);
   }
-  if (refused.length > 0 && statusConfigMaps(store, policy).length === 0)
+  // One that is found elsewhere may be a tenant's, and the real one among those refused.
+  const isFound = statusConfigMaps(store, policy).some(({ namespace }) => namespaces.includes(namespace));
+  if (refused.length > 0 && !isFound)
     store.setGap('ConfigMap', { type: 'unreadable', detail: `you may not read the ConfigMap ${refused[0]}/${name}` });
 }
 

@@ -18,6 +18,8 @@ import { type Policy, policyJsonSchema, policySchema } from './schema.ts';
 import { policyWarnings, type Remark } from './warnings.ts';
 
 export const POLICY_KEY = 'policy.yaml';
+/** As --policy-configmap takes it. */
+export const CONFIG_MAP_NAME = /^([a-z0-9-]+)\/([a-z0-9.-]+)$/;
 
 /** Problems and warnings read "source:line: path: text". */
 export type PolicyReading =

@@ -23,6 +23,8 @@ const mark = z.object({
   arrivedAt: time.optional(),
   watched: z.object({ since: time, until: time }).optional(),
   lastActivity: activity.optional(),
+  /** When a pod that had outlived its grace finally went. A drain that was waiting for it calls the cloud only then. */
+  drainedAt: time.optional(),
   deleteAccepted: z.boolean(),
 });
 

@@ -80,6 +80,7 @@ function saysDeleteAccepted(view: ClusterView, node: Node, taintedAt: number | u
 export interface History {
   readonly firstSeen: number | undefined;
   readonly arrivedAt: number | undefined;
+  readonly drainedAt: number | undefined;
   readonly watchedSince: number;
   readonly lastActivity: Activity | undefined;
   readonly deleteAccepted: boolean;
@@ -95,6 +96,7 @@ export function historyOf(view: ClusterView, node: Node, taint: Taint, now: numb
   return {
     firstSeen: marks.length > 0 ? Math.min(...marks.map((mark) => mark.firstSeen)) : undefined,
     arrivedAt: latest(...marks.map((mark) => mark.arrivedAt)),
+    drainedAt: latest(...marks.map((mark) => mark.drainedAt)),
     watchedSince: watchedSince(marks, now),
     lastActivity: [...marks.map((mark) => mark.lastActivity), lastActivity(view, node)].reduce(later, undefined),
     deleteAccepted: marks.some((mark) => mark.deleteAccepted) || saysDeleteAccepted(view, node, statedTime(taint, now)),

@@ -6,6 +6,7 @@ import {
   KURED_REBOOT,
   MACHINE_CONFIG_STATE,
   SCALE_DOWN_DISABLED,
+  SCALE_DOWN_DISABLED_BY_MCM,
   SOFT_TAINT,
 } from '../cluster/well-known.ts';
 import { ruleFor } from '../policy/rules.ts';
@@ -58,6 +59,11 @@ export function recordsKeptFor({ limits }: Policy): number {
   return Math.max(RECURRENCE_WINDOW, limits.window);
 }
 
+/** The brake counts a taint that only a status holds back, or a planted one could release it. */
+export function looksOrphaned({ verdict, finding }: Judgement): boolean {
+  return verdict === 'orphaned' || (finding.reason === 'GroupShrinking' && finding.isOtherwiseOrphaned);
+}
+
 export function wantsRemoval({ verdict, rule, followsHard }: Judgement): boolean {
   return verdict === 'orphaned' && rule.actions.includes('remove') && !followsHard;
 }
@@ -69,6 +75,9 @@ function timesWithin(removals: GateContext['removals'], key: string, window: num
 
 export function maintenanceSign({ annotations }: Node): string | undefined {
   if (annotations[KURED_REBOOT] !== undefined) return KURED_REBOOT;
+  // Alone, Gardener's marker would claim our fence, which could then never be lifted.
+  if (SCALE_DOWN_DISABLED_BY_MCM in annotations && !(SCALE_DOWN_DISABLED in annotations))
+    return SCALE_DOWN_DISABLED_BY_MCM;
   const state = annotations[MACHINE_CONFIG_STATE];
   return state === undefined || state === 'Done' ? undefined : `${MACHINE_CONFIG_STATE}=${state}`;
 }
@@ -108,8 +117,10 @@ function byUrgency({
 export function standingsOf(judgements: readonly Judgement[], context: GateContext): Standings {
   const { policy, now, nodeCount: nodes, removals } = context;
   const { brake, window, removals: allowed } = policy.limits;
-  const orphans = judgements.filter(({ taint, verdict }) => taint.key === HARD_TAINT && verdict === 'orphaned').length;
-  const brakeEngaged = orphans > brake.atLeast && orphans * 100 > brake.percent * nodes;
+  const suspects = judgements.filter((one) => one.taint.key === HARD_TAINT && looksOrphaned(one));
+  const orphans = suspects.length;
+  const tooMany = orphans > brake.atLeast && orphans * 100 > brake.percent * nodes;
+  const brakeEngaged = tooMany && suspects.some(({ verdict }) => verdict === 'orphaned');
 
   const holds = new Map<string, Hold[]>();
   for (const key of [HARD_TAINT, SOFT_TAINT]) {

@@ -11,7 +11,7 @@ import type { TaintRule } from '../policy/schema.ts';
 import { latest } from '../text/time.ts';
 import { machineOf, signOfDeletion } from './departure.ts';
 import { type History, historyOf, lingeringPod, statedTime, survivingPod } from './evidence.ts';
-import { type Finding, type JudgeContext, type Omission, type Ruling, type Shrinkage, withheld } from './judgement.ts';
+import { type Finding, type JudgeContext, type Omission, type Ruling, VERDICT_FOR, withheld } from './judgement.ts';
 import { shrinkageAround } from './shrinking.ts';
 import { watchingNeeded } from './watching.ts';
 
@@ -54,31 +54,33 @@ function proofOfRelease({ node, machine, flags, setAfter }: QuietTaint, view: Cl
   return running ? { reason: 'MachineRunning', machine: qualifiedName(machine) } : undefined;
 }
 
-function shrinking(shrinkage: Shrinkage, now: number): Ruling {
-  const staleAt = shrinkage.seenAt + STATUS_FRESH_FOR;
-  return { finding: { reason: 'GroupShrinking', shrinkage }, nextAt: staleAt > now ? staleAt : undefined };
-}
-
-function ruleOnQuietTaint(quiet: QuietTaint, context: JudgeContext): Ruling {
+function ruleOnNodeAlone(quiet: QuietTaint, { view, now }: JudgeContext): Ruling {
   const { node, rule, history, quietSince } = quiet;
-  const { view, now } = context;
-  const shrinkage = shrinkageAround(node, context);
-  if (shrinkage?.isOwn) return shrinking(shrinkage, now);
   const lingering = lingeringPod(view, node);
   const proof = lingering ? undefined : proofOfRelease(quiet, view);
   if (proof) return { finding: proof };
 
-  const quietEnoughAt = quietSince + rule.unprovenAfter;
+  const quietEnoughAt = Math.max(quietSince, history.drainedAt ?? 0) + rule.unprovenAfter;
   const dueAt = Math.max(quietEnoughAt, history.watchedSince + watchingNeeded(rule));
   const nextAt = Number.isFinite(dueAt) ? dueAt : undefined;
   const pod = lingering && qualifiedName(lingering);
   if (now < quietEnoughAt) return { finding: { reason: 'NoProof', pod }, nextAt };
   if (now < dueAt) return { finding: { reason: 'NotWatchedLongEnough' }, nextAt };
-  if (shrinkage) return shrinking(shrinkage, now);
   // Only the status can tell a lifecycle hook from an orphan.
   const gap = view.gap('ConfigMap');
+  if (withheld(gap)) return { finding: { reason: 'EvidenceUnavailable', detail: gap.detail } };
+  return { finding: { reason: 'QuietUnproven', pod } };
+}
+
+function ruleOnQuietTaint(quiet: QuietTaint, context: JudgeContext): Ruling {
+  const alone = ruleOnNodeAlone(quiet, context);
+  const { reason } = alone.finding;
+  const shrinkage = shrinkageAround(quiet.node, reason === 'QuietUnproven', context);
+  if (!shrinkage) return alone;
+  const due = [alone.nextAt ?? 0, shrinkage.seenAt + STATUS_FRESH_FOR].filter((time) => time > context.now);
   return {
-    finding: withheld(gap) ? { reason: 'EvidenceUnavailable', detail: gap.detail } : { reason: 'QuietUnproven', pod },
+    finding: { reason: 'GroupShrinking', shrinkage, isOtherwiseOrphaned: VERDICT_FOR[reason] === 'orphaned' },
+    nextAt: due.length > 0 ? Math.min(...due) : undefined,
   };
 }
 

@@ -30,7 +30,7 @@ export type Finding =
   | { readonly reason: 'MachineUncertain'; readonly machine: string; readonly problem: string }
   | { readonly reason: 'NodeDeleting' | 'DisruptionBlocked'; readonly pods: readonly string[] }
   | { readonly reason: 'SurvivingPod'; readonly pod: string }
-  | { readonly reason: 'GroupShrinking'; readonly shrinkage: Shrinkage }
+  | { readonly reason: 'GroupShrinking'; readonly shrinkage: Shrinkage; readonly isOtherwiseOrphaned: boolean }
   /** `pod` is one that lingers, and so voids any proof. */
   | { readonly reason: 'NoProof' | 'QuietUnproven'; readonly pod: string | undefined }
   | { readonly reason: 'Lingering' | 'NoCandidates' | 'AutoscalerSilent' };
@@ -97,6 +97,7 @@ export interface Memory {
   arrivedAt(node: Node, taint: Taint): number | undefined;
 }
 
+/** One moment of one view. What is worked out for one node is reused for the next, so make it anew after any change. */
 export interface JudgeContext {
   readonly view: ClusterView;
   readonly policy: Policy;

@@ -4,7 +4,8 @@ import { type Membership, membershipsOf } from '../autoscaler/membership.ts';
 import { isFresh, type NodeGroup } from '../autoscaler/status.ts';
 import { autoscalerStatuses, type FoundStatus } from '../autoscaler/whereabouts.ts';
 import { qualifiedName } from '../cluster/identity.ts';
-import type { Node } from '../cluster/node.ts';
+import { findTaint, type Node } from '../cluster/node.ts';
+import { HARD_TAINT } from '../cluster/well-known.ts';
 import { isGoing } from './departure.ts';
 import type { JudgeContext, Shrinkage } from './judgement.ts';
 
@@ -45,26 +46,36 @@ function anyUnexplained(
   for (const other of [...context.view.list('Node')].filter((one) => isGoing(one, context))) {
     const group = membershipsOf(other, status.groups, context.view)[0]?.group;
     if (group) left.set(group, (left.get(group) ?? 0) - 1);
-    else ofUnknownGroup++;
+    // Without the autoscaler's taint it may be in none of its groups, as Karpenter's nodes are.
+    else if (findTaint(other, HARD_TAINT)) ofUnknownGroup++;
   }
   const open = [...left].filter(([, surplus]) => surplus > 0);
   return open.reduce((total, [, surplus]) => total + surplus, 0) > ofUnknownGroup ? open[0]?.[0] : undefined;
 }
 
-function shrinkageIn(status: FoundStatus, node: Node, context: JudgeContext): Shrinkage | undefined {
-  const shrinking = status.groups.filter((group) => surplusOf(group) > 0);
+/** It looks at every node and group, and is the same for each node whose group cannot be told. */
+const unexplainedAt = new WeakMap<JudgeContext, Map<readonly NodeGroup[], NodeGroup | undefined>>();
+
+function shrinkageIn(status: FoundStatus, node: Node, anyGroup: boolean, context: JudgeContext): Shrinkage | undefined {
+  const { groups } = status;
+  const shrinking = groups.filter((group) => surplusOf(group) > 0);
   if (shrinking.length === 0) return undefined;
-  const memberships = membershipsOf(node, status.groups, context.view);
-  const isOwn = memberships.length > 0;
-  const group = isOwn
-    ? memberships.find((one) => shrinking.includes(one.group) && isUnexplained(one, status, context))?.group
-    : anyUnexplained(shrinking, status, context);
-  return group && shrinkageOf(group, status, isOwn, context.now);
+  const memberships = membershipsOf(node, groups, context.view);
+  const own = memberships.find((one) => shrinking.includes(one.group) && isUnexplained(one, status, context));
+  if (memberships.length > 0 || !anyGroup) return own && shrinkageOf(own.group, status, true, context.now);
+
+  const known = unexplainedAt.get(context) ?? new Map<readonly NodeGroup[], NodeGroup | undefined>();
+  if (!known.has(groups)) unexplainedAt.set(context, known.set(groups, anyUnexplained(shrinking, status, context)));
+  const other = known.get(groups);
+  return other && shrinkageOf(other, status, false, context.now);
 }
 
-/** A surplus that this node may be part of. Each status is read alone, so that a planted one cannot explain another's away. */
-export function shrinkageAround(node: Node, context: JudgeContext): Shrinkage | undefined {
-  const { view, policy, now } = context;
-  const found = autoscalerStatuses(view, policy, now).flatMap((status) => shrinkageIn(status, node, context) ?? []);
+/**
+ * A surplus in the node's group or, with `anyGroup` and where that cannot be told, in any.
+ * Each status is read alone, so that a planted one cannot explain another's away.
+ */
+export function shrinkageAround(node: Node, anyGroup: boolean, context: JudgeContext): Shrinkage | undefined {
+  const statuses = autoscalerStatuses(context.view, context.policy, context.now);
+  const found = statuses.flatMap((status) => shrinkageIn(status, node, anyGroup, context) ?? []);
   return found.find(({ isOwn }) => isOwn) ?? found[0];
 }

@@ -13,7 +13,7 @@ export const GUARDS = {
   budget: ['taints/gates.ts', 'places-- <= 0', 'false'],
   'first-seen': ['taints/hard-taint.ts', 'statedTime(taint, now) ?? firstSeen', 'statedTime(taint, now)'],
   'lingering-pod': ['taints/hard-taint.ts', 'lingeringPod(view, node);', 'undefined;'],
-  'shrinking-group': ['taints/hard-taint.ts', 'shrinkageAround(node, context);', 'undefined;'],
+  'shrinking-group': ['taints/hard-taint.ts', 'if (!shrinkage) return alone;', 'return alone;'],
   'other-namespace': ['autoscaler/whereabouts.ts', 'searchElsewhere || namespaces', 'namespaces'],
   'longest-attempt': ['taints/hard-taint.ts', 'longestAttempt > rule.provenAfter', 'false'],
   cutoff: ['taints/evidence.ts', 'footprint.priority >= cutoff', 'footprint.priority >= 0'],

@@ -8,6 +8,7 @@ import {
   autoscalerStatus,
   HOUR,
   hardTaint,
+  iso,
   MINUTE,
   node,
   runningPod,
@@ -162,6 +163,21 @@ suite('what keeps a live taint from passing for an orphan', CONTROL_PLANE, () =>
     await freed('empty');
     const [{ at }] = JSON.parse((await warden.annotations('empty'))['taintwarden.io/removed']);
     expect(Date.parse(at) - started).toBeGreaterThanOrEqual(5000);
+  });
+
+  test('hours in which no replica ran do not count as watching', async () => {
+    const taint = hardTaint(Date.now() - 48 * HOUR);
+    const names = { watched: 0, unwatched: 5 * HOUR };
+    for (const [name, gap] of Object.entries(names)) {
+      const [{ metadata }] = await warden.stage([node(name, { taints: [taint] })]);
+      const watched = { since: iso(Date.now() - 24 * HOUR), until: iso(Date.now() - gap) };
+      const mark = { nodeUid: metadata.uid, taintValue: taint.value, firstSeen: watched.since, deleteAccepted: false };
+      await warden.annotate(name, { [ACTIVITY]: JSON.stringify({ ...mark, watched }) });
+    }
+    await warden.setPolicy(policyWith({ unprovenAfter: '6h' }));
+    await warden.start();
+    await freed('watched');
+    await expectReasons({ unwatched: 'NotWatchedLongEnough' });
   });
 
   test('scale-down stays off once Gardener has claimed it beside our fence', async () => {

@@ -78,7 +78,6 @@ suite('what the person on call is told', CONTROL_PLANE, () => {
       policyWith(),
       [controllerPod('taintwarden', '--policy-configmap=$(POD_NAMESPACE)/taintwarden-policy', '--dry-run')],
     ],
-    ['a broken policy', 'taints: [{key: 7', []],
   ])('no removal is promised in a dry run set by %s', async (_, policy, objects) => {
     await warden.stage([...orphan('n'), ...objects]);
     await warden.setPolicy(policy);
@@ -86,6 +85,39 @@ suite('what the person on call is told', CONTROL_PLANE, () => {
       taints: [{ next: expect.stringContaining('dry run') }],
       policy: { dryRun: true },
     });
+  });
+
+  test('a broken policy, or one in a file, is said not to be the one that is judged by', async () => {
+    await warden.setPolicy('taints: [{key: 7');
+    const defaultsFor = (text) => ({ source: 'defaults', summary: expect.stringContaining(text) });
+    expect((await report(...asAdmin())).policy).toMatchObject(defaultsFor(`${INSTALLED}, is not valid`));
+    await warden.stage([controllerPod('taintwarden', '--policy', '/etc/policy.yaml')]);
+    expect((await report(...asAdmin())).policy).toMatchObject(defaultsFor('reads its policy from a file'));
+  });
+
+  test('an install in another namespace is known by its ClusterRoleBinding, and unsafe timers only there', async ({
+    onTestFinished,
+  }) => {
+    const { api } = warden.plane;
+    const leftover = await api.get(`/api/v1/namespaces/taintwarden/configmaps/taintwarden-policy`);
+    const elsewhere = policyMap('default', 'ops-policy', policyWith({ unprovenAfter: '1s' }));
+    const binding = {
+      apiVersion: `${RBAC}/v1`,
+      kind: 'ClusterRoleBinding',
+      metadata: { name: 'ops', labels: LABELS },
+      roleRef: { apiGroup: RBAC, kind: 'ClusterRole', name: 'taintwarden' },
+      subjects: [{ kind: 'ServiceAccount', namespace: 'default', name: 'ops' }],
+    };
+    onTestFinished(() => Promise.all([elsewhere, binding].map(api.delete)));
+    const odd = controllerPod('kube-public', '--policy-configmap=t/a,b');
+    await warden.stage([elsewhere, odd, controllerPod('default', '--policy-configmap=default/ops-policy')]);
+    await api.delete(leftover);
+    expect((await report(...asAdmin())).policy).toMatchObject({
+      source: 'defaults',
+      summary: expect.stringContaining('default/ops-policy is not known to be the installed one'),
+    });
+    await warden.stage([{ ...leftover, metadata: { ...leftover.metadata, resourceVersion: undefined } }, binding]);
+    expect((await report(...asAdmin())).policy).toMatchObject({ source: 'installed', name: 'default/ops-policy' });
   });
 
   test("a chart's own name for the policy is found, and a tenant's look-alike does not displace it", async ({

@@ -1,8 +1,8 @@
 import type { Node } from '../../cluster/node.ts';
 import type { ClusterView } from '../../cluster/view.ts';
 import type { Removal } from '../../taints/annotations.ts';
-import { type GateContext, type Hold, type Standings, standingsOf } from '../../taints/gates.ts';
-import { type Judgement, judgeNode } from '../../taints/verdict.ts';
+import { type GateContext, type Hold, looksOrphaned, type Standings, standingsOf } from '../../taints/gates.ts';
+import { type JudgeContext, type Judgement, judgeNode } from '../../taints/verdict.ts';
 import type { LeaderContext } from '../context.ts';
 import type { Ledger } from './ledger.ts';
 
@@ -11,7 +11,6 @@ export interface BoardOptions extends Pick<GateContext, 'blocksPods' | 'isConfir
   onChange(name: string): void;
 }
 
-const isOrphaned = ({ verdict }: Judgement): boolean => verdict === 'orphaned';
 const endOf = (hold: Hold): number | undefined => ('until' in hold ? hold.until : undefined);
 const outline = (holds: readonly Hold[] | undefined): string | undefined =>
   holds?.map((hold) => `${hold.reason}${endOf(hold)}`).join();
@@ -72,9 +71,8 @@ export class Board {
     this.#rehearsed.clear();
   }
 
-  judge(node: Node, view: ClusterView = this.#context.store): Judgement[] {
-    const { policies, clock } = this.#context;
-    return judgeNode(node, { view, policy: policies.policy, now: clock.now(), memory: this.#ledger });
+  judge(node: Node, view?: ClusterView): Judgement[] {
+    return judgeNode(node, this.#judgeContext(view));
   }
 
   has(name: string): boolean {
@@ -109,7 +107,7 @@ export class Board {
 
   /** The gates for one node, by judgements that are newer than the board's. */
   holdsGiven(name: string, judgements: readonly Judgement[]): readonly Hold[] | undefined {
-    if (!judgements.some(isOrphaned)) return undefined;
+    if (!judgements.some(looksOrphaned)) return undefined;
     return this.#standingsOf([...this.all().filter(({ node }) => node.name !== name), ...judgements]).holds.get(name);
   }
 
@@ -127,6 +125,11 @@ export class Board {
     };
   }
 
+  #judgeContext(view: ClusterView = this.#context.store): JudgeContext {
+    const { policies, clock } = this.#context;
+    return { view, policy: policies.policy, now: clock.now(), memory: this.#ledger };
+  }
+
   /** One is kept while it spends the budget, or while its taint is there to be rehearsed again. */
   #forgetSpentRehearsals(before: number): void {
     for (const [name, { key, value, at }] of this.#rehearsed) {
@@ -142,13 +145,14 @@ export class Board {
       return removal?.key === taint.key && removal.value === taint.value;
     };
     return standingsOf(
-      judgements.filter((judgement) => isOrphaned(judgement) && !rehearsed(judgement)),
+      judgements.filter((judgement) => looksOrphaned(judgement) && !rehearsed(judgement)),
       this.gateContext(),
     );
   }
 
   #refresh(): void {
-    const now = this.#context.clock.now();
+    const context = this.#judgeContext();
+    const { now } = context;
     if (now >= this.#nextDueAt) {
       this.#nextDueAt = Number.POSITIVE_INFINITY;
       for (const [name, judgements] of this.#judgements) {
@@ -162,8 +166,8 @@ export class Board {
     }
     for (const name of this.#stale) {
       const node = this.#pinned.get(name) ?? this.#context.store.get('Node', name);
-      const judgements = node ? this.judge(node) : [];
-      if (judgements.some(isOrphaned) || this.#judgements.get(name)?.some(isOrphaned)) this.invalidateStandings();
+      const judgements = node ? judgeNode(node, context) : [];
+      if (judgements.some(looksOrphaned) || this.#judgements.get(name)?.some(looksOrphaned)) this.invalidateStandings();
       if (judgements.length > 0) this.#judgements.set(name, judgements);
       else this.#judgements.delete(name);
       this.#noteDue(judgements);

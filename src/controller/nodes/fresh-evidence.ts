@@ -1,4 +1,5 @@
 // A watch can be behind, or frozen without our knowing yet. So just before a removal the evidence is read again.
+import { autoscalerStatuses } from '../../autoscaler/whereabouts.ts';
 import type { ApiObject } from '../../cluster/identity.ts';
 import type { Kind } from '../../cluster/kinds.ts';
 import { machineNamedBy } from '../../cluster/machine.ts';
@@ -17,9 +18,9 @@ import type { RemovalRecords } from './removal-records.ts';
 async function readEvents(
   fresh: ClusterStore,
   node: Node,
-  { client, store, policies, tenure }: LeaderContext,
+  { client, clock, store, policies, tenure }: LeaderContext,
 ): Promise<void> {
-  const withStatus = [...store.list('ConfigMap')];
+  const withStatus = autoscalerStatuses(store, policies.policy, clock.now());
   const others = [...withStatus, ...store.podsOn(node.name)].map(({ namespace }) => namespace);
   const add = (event: ApiObject): void => {
     try {

@@ -1,6 +1,7 @@
 import type { ClusterEvent } from '../../cluster/event.ts';
 import { qualifiedName } from '../../cluster/identity.ts';
 import { findTaint, type Node, type Taint } from '../../cluster/node.ts';
+import { isFinished, type Pod } from '../../cluster/pod.ts';
 import type { Change } from '../../cluster/store.ts';
 import type { ClusterView } from '../../cluster/view.ts';
 import { HARD_TAINT } from '../../cluster/well-known.ts';
@@ -76,9 +77,8 @@ export class Ledger implements Memory {
     this.absorb(this.#view, node);
     if (change.kind === 'Event' && this.#sight.hasSynced('Event'))
       this.#noteArrivals(this.#view, node, (event) => event === change.after);
-    // It may only have finished, but it may have been evicted.
-    if (change.kind === 'Pod' && change.unseen && change.before && !change.before.footprint.daemon)
-      this.#noteNow(node, 'disappearance', qualifiedName(change.before));
+    if (change.kind === 'Pod' && change.before && !change.after)
+      this.#noteDeparture(node, change.before, change.unseen);
   }
 
   /** Raises the node's mark to whatever `view` shows. */
@@ -106,10 +106,11 @@ export class Ledger implements Memory {
     for (const [uid, seen] of this.#sightings)
       this.#sightings.set(uid, new Map([...seen].map(([taint, one]) => [taint, { ...one, at: one.at + step }])));
     for (const [name, mark] of this.#marks) {
-      const { arrivedAt, lastActivity, watched } = mark;
+      const { arrivedAt, drainedAt, lastActivity, watched } = mark;
       this.#marks.set(name, {
         ...mark,
         arrivedAt: arrivedAt && arrivedAt + step,
+        drainedAt: drainedAt && drainedAt + step,
         lastActivity: lastActivity && { ...lastActivity, at: lastActivity.at + step },
         watched: watched && { ...watched, since: watched.since + step },
       });
@@ -124,6 +125,15 @@ export class Ledger implements Memory {
   #noteArrivals(view: ClusterView, node: Node, hasJustArrived: (event: ClusterEvent) => boolean): void {
     const event = scaleDownEventsOn(view, node).find(hasJustArrived);
     if (event) this.#noteNow(node, 'event', event.reason);
+  }
+
+  #noteDeparture(node: Node, pod: Pod, unseen: boolean): void {
+    if (pod.footprint.daemon) return;
+    // It may only have finished, but it may have been evicted.
+    if (unseen) this.#noteNow(node, 'disappearance', qualifiedName(pod));
+    const now = this.#clock.now();
+    const wasAwaited = now > (pod.deletionAt ?? now) && (!isFinished(pod) || pod.evictedAt !== undefined);
+    if (wasAwaited) this.#marks.set(node.name, { ...(this.#marks.get(node.name) as Mark), drainedAt: now });
   }
 
   #noteNow({ name }: Node, type: Activity['type'], subject: string): void {

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { autoscalerFlags } from '../../../src/autoscaler/flags.ts';
 import { projectPod } from '../../../src/cluster/pod.ts';
 import { DEFAULT_POLICY, policySchema } from '../../../src/policy/schema.ts';
-import { autoscalerPod, pod, SECOND } from '../../support/objects.ts';
+import { autoscalerPod, autoscalerStatus, pod, SECOND } from '../../support/objects.ts';
 import { viewOf } from '../../support/views.ts';
 
 const flagsOf = (...pods) => autoscalerFlags(viewOf(pods), DEFAULT_POLICY);
@@ -59,11 +59,17 @@ test('no other argument is kept', () => {
   expect(JSON.stringify(record)).not.toContain('hunter2');
 });
 
-test('the slowest pod comes first, a finished one not at all, and one elsewhere only if the policy allows', () => {
-  const slow = autoscalerPod([`${GRACE}=3600`], { namespace: 'own' });
-  const finished = { ...autoscalerPod([`${GRACE}=9999`], { name: 'old' }), status: { phase: 'Failed' } };
-  const view = viewOf([autoscalerPod([]), slow, finished]);
-  const pods = (autoscaler) => autoscalerFlags(view, policySchema.parse({ autoscaler })).map((flags) => flags.pod);
-  expect(pods({})).toEqual(['own/cluster-autoscaler', 'kube-system/cluster-autoscaler']);
-  expect(pods({ searchElsewhere: false })).toEqual(['kube-system/cluster-autoscaler']);
+const SLOW = autoscalerPod([`${GRACE}=3600`, '--namespace=own'], { namespace: 'own' });
+const ITS_STATUS = autoscalerStatus('NoCandidates', 0, { namespace: 'own' });
+const USUAL = autoscalerPod([]);
+
+test.each([
+  ['one in a namespace of its own', [SLOW], {}, ['own']],
+  ['none that has finished', [{ ...USUAL, status: { phase: 'Failed' } }], {}, []],
+  ["not a tenant's, beside the real one", [USUAL, SLOW], {}, ['kube-system']],
+  ['a second that keeps a status, the slowest first', [USUAL, SLOW, ITS_STATUS], {}, ['own', 'kube-system']],
+  ['none elsewhere, if the policy says so', [SLOW, ITS_STATUS], { searchElsewhere: false }, []],
+])('the pods that count: %s', (_, objects, autoscaler, namespaces) => {
+  const found = autoscalerFlags(viewOf(objects), policySchema.parse({ autoscaler }));
+  expect(found.map(({ namespace }) => namespace)).toEqual(namespaces);
 });

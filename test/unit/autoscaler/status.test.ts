@@ -54,3 +54,17 @@ test('anything else says nothing about candidates', () => {
   expect(saysNothing('Cluster-autoscaler status at 2023-11-24 04:28:19 +0000 UTC:\nInitializing')).toBe(true);
   fc.assert(fc.property(fc.string(), saysNothing), { seed: 1 });
 });
+
+test.each([
+  ['an endless word', `Cluster-wide:\n ScaleDown: ${'a'.repeat(1_000_000)}`],
+  [
+    'an endless name',
+    `clusterWide: {}\nnodeGroups: [{name: ${'a'.repeat(300_000)}, health: {nodeCounts: {registered: {}}}}]`,
+  ],
+  [
+    'aliases that multiply',
+    `${Array.from({ length: 40 }, (_, at) => `a${at}: &a${at} [${at ? `*a${at - 1}, *a${at - 1}` : 'x'}]`).join('\n')}\nclusterWide: {scaleDown: {status: *a39}}`,
+  ],
+])('a status with %s says nothing', (_, status) => {
+  expect(parseAutoscalerStatus(status)).toEqual({ groups: [] });
+});

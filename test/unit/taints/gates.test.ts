@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { policySchema } from '../../../src/policy/schema.ts';
 import { softTaintMayFollow, standingsOf } from '../../../src/taints/gates.ts';
 import { judgeNode } from '../../../src/taints/verdict.ts';
-import { HARD, HOUR, hardTaint, iso, MINUTE, node, SOFT, softTaint } from '../../support/objects.ts';
+import { autoscalerStatus, HARD, HOUR, hardTaint, iso, MINUTE, node, SOFT, softTaint } from '../../support/objects.ts';
 import { viewOf } from '../../support/views.ts';
 
 const NOW = Date.parse('2026-03-01T12:00:00Z');
@@ -45,6 +45,7 @@ const cleared = ({ holds }) => [...holds].filter(([, own]) => own.length === 0).
 
 test.each([
   [[], {}],
+  [['Maintenance'], { annotations: { 'cluster-autoscaler.kubernetes.io/scale-down-disabled-by-mcm': 'true' } }],
   [['Hold'], { annotations: { 'taintwarden.io/hold': '' } }],
   [['Maintenance'], { annotations: { 'weave.works/kured-reboot-in-progress': 'now' } }],
   [['Maintenance'], { annotations: { 'machineconfiguration.openshift.io/state': 'Working' } }],
@@ -101,4 +102,20 @@ test('each key has a budget of its own', () => {
   expect(softTaintMayFollow(record, contextFor({ policy: { taints: [{ key: SOFT, actions: ['alert'] }] } }))).toBe(
     false,
   );
+});
+
+test('a status that holds some orphans back does not release the brake for the rest', () => {
+  const nodes = orphans(12);
+  const shrinking = (count) => {
+    const groups = nodes.map(({ metadata }, index) => ({
+      name: metadata.name,
+      registered: 1,
+      target: Number(index >= count),
+    }));
+    return standings([...nodes, autoscalerStatus('NoCandidates', NOW, { groups, namespace: 'tenant' })], {
+      nodeCount: 20,
+    });
+  };
+  expect([shrinking(6).holds.size, cleared(shrinking(6)), shrinking(6).brakeEngaged]).toEqual([6, [], true]);
+  expect(shrinking(12).brakeEngaged).toBe(false);
 });

@@ -108,6 +108,8 @@ describe('a shrinking group', () => {
     expect(reason([survivor(), status([web()])])).toBe('SurvivingPod');
     expect(judge([status([web()])], { age: 3 * HOUR }).finding).toMatchObject({ shrinkage: { isOwn: false } });
     expect(reason([...removed, status([web()])], { age: 3 * HOUR })).toBe('QuietUnproven');
+    const karpenters = node('other', { metadata: { deletionTimestamp: iso(NOW) } });
+    expect(reason([karpenters, status([web()])], { age: 3 * HOUR })).toBe('GroupShrinking');
   });
 
   test("a dead autoscaler's status holds the node until the surplus has really gone", () => {

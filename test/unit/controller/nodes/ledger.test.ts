@@ -4,7 +4,18 @@ import { Ledger } from '../../../../src/controller/nodes/ledger.ts';
 import { RemovalRecords } from '../../../../src/controller/nodes/removal-records.ts';
 import { policySchema } from '../../../../src/policy/schema.ts';
 import { judgeNode } from '../../../../src/taints/verdict.ts';
-import { autoscalerEvent, HARD, HOUR, hardTaint, MINUTE, node, SOFT, softTaint } from '../../../support/objects.ts';
+import {
+  autoscalerEvent,
+  HARD,
+  HOUR,
+  hardTaint,
+  iso,
+  MINUTE,
+  node,
+  runningPod,
+  SOFT,
+  softTaint,
+} from '../../../support/objects.ts';
 import { viewOf } from '../../../support/views.ts';
 
 const START = Date.parse('2026-03-01T12:00:00Z');
@@ -62,4 +73,16 @@ test("a jump of the API server's clock does not age what has just arrived", () =
   clock.time += 3 * HOUR;
   ledger.advance(3 * HOUR);
   expect(reason()).toBe('TooYoung');
+});
+
+test('without proof, the wait runs from when a pod that outlived its grace finally went', () => {
+  const { clock, store, reason, taint } = watching();
+  const lingering = runningPod('slow', 'n', { metadata: { deletionTimestamp: iso(START - 119 * MINUTE) } });
+  taint(OLD);
+  store.add('Pod', lingering);
+  store.remove('Pod', lingering);
+  clock.time += 119 * MINUTE;
+  expect(reason()).toBe('NoProof');
+  clock.time += MINUTE;
+  expect(reason()).toBe('QuietUnproven');
 });
