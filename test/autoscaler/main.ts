@@ -62,7 +62,7 @@ const runs = Object.entries(SETUPS).flatMap(([name, setup]) => {
 const reports = await new PQueue({ concurrency: options.parallel }).addAll(runs);
 
 const lacking = without.length > 0 ? `, without ${without.join(', ')}` : '';
-console.log(`\nCluster Autoscaler ${reports[0].release} on Kubernetes ${kubernetes}${lacking}: ${seconds()} s\n`);
+console.log(`\n${autoscaler} (${reports[0].release}) on Kubernetes ${kubernetes}${lacking}: ${seconds()} s\n`);
 printRow('', Object.keys(COLUMNS));
 const failures = {};
 for (const { name, taints, failures: own } of reports) {

@@ -19,11 +19,11 @@ import { EVENT_LIFE, scaledPolicy } from './time-scale.ts';
 
 export const ALL_CASES = { ...CASES, ...RESTART_CASES };
 
-/** From the last taint. It outlasts `unprovenAfter`, and the longest attempt that any setup's flags allow. */
-const PATIENCE = 6 * MINUTE;
+/** From the last taint or the kill. It outlasts every timer, and the 5 minutes for which a status is fresh. */
+const PATIENCE = 7 * MINUTE;
 
 async function settle(world) {
-  const deadline = Math.max(...world.taints.map(({ setAt }) => setAt)) + PATIENCE;
+  const deadline = Math.max(world.autoscaler.killedAt ?? 0, ...world.taints.map(({ setAt }) => setAt)) + PATIENCE;
   const isBusy = () =>
     [...unfreed(world), ...fenced(world)].length > 0 ||
     [...world.cloud.deletions.values()].some(({ goneAt }) => !goneAt);

@@ -14,7 +14,8 @@ export const SETUPS = {
   hidden: {
     namespace: OWN_NAMESPACE,
     podHidden: true,
-    flags: { ...SHORT_DRAINS, 'max-graceful-termination-sec': 90 },
+    // The batcher keeps a Machine Running for longer than confirmFor after its last pod has gone.
+    flags: { ...SHORT_DRAINS, 'max-graceful-termination-sec': 90, 'node-deletion-batcher-interval': '25s' },
     cases: ['outlives-grace', 'own-namespace', 'strays'],
   },
   outage: { flags: SHORT_DRAINS, cases: ['late-controller'] },
