@@ -20,6 +20,8 @@ export interface AutoscalerStatus {
   readonly hasCandidates: boolean | undefined;
   /** The newest time in it, which moves on even where scale-down is turned off. */
   readonly seenAt: number | undefined;
+  /** The Nodes that it saw, in a group or not. */
+  readonly registered: number | undefined;
   readonly groups: readonly NodeGroup[];
 }
 
@@ -38,12 +40,10 @@ const LONGEST_LINE = 400;
 const MOST_GROUPS = 2000;
 
 const count = z.int().default(0);
+const nodeCounts = z.object({ registered: z.object({ total: count }), unregistered: count });
 const yamlGroup = z.object({
   name: z.string().max(LONGEST_LINE),
-  health: z.object({
-    cloudProviderTarget: count,
-    nodeCounts: z.object({ registered: z.object({ total: count }), unregistered: count }),
-  }),
+  health: z.object({ cloudProviderTarget: count, nodeCounts }),
   scaleUp: z.object({ status: z.string().optional() }).nullish(),
 });
 
@@ -63,11 +63,10 @@ function statusOf(
   state: unknown,
   scaleDownProbe: unknown,
   healthProbe: unknown,
-  groups: readonly NodeGroup[],
-): AutoscalerStatus {
+): Omit<AutoscalerStatus, 'registered' | 'groups'> {
   const probedAt = timeOf(scaleDownProbe);
   const hasCandidates = typeof state === 'string' && Object.hasOwn(CANDIDATES, state) ? CANDIDATES[state] : undefined;
-  return { probedAt, hasCandidates, seenAt: Math.max(probedAt ?? 0, timeOf(healthProbe) ?? 0) || undefined, groups };
+  return { probedAt, hasCandidates, seenAt: Math.max(probedAt ?? 0, timeOf(healthProbe) ?? 0) || undefined };
 }
 
 function fromText(whole: string): AutoscalerStatus {
@@ -86,16 +85,17 @@ function fromText(whole: string): AutoscalerStatus {
     registered: Number(registered),
     arriving: 0,
   }));
-  return statusOf(state, probe, section('Health')[2], groups);
+  const registered = Number(/^Health: .*\bregistered=(\d+)/m.exec(clusterWide)?.[1]) || undefined;
+  return { ...statusOf(state, probe, section('Health')[2]), registered, groups };
 }
 
 /** The entry of an empty group may lack its counts, and then has nothing to tell. */
 function groupIn(entry: unknown): NodeGroup[] {
   const { data } = yamlGroup.safeParse(entry);
   if (!data) return [];
-  const { cloudProviderTarget: target, nodeCounts } = data.health;
-  const arriving = data.scaleUp?.status === 'InProgress' ? nodeCounts.unregistered : 0;
-  return [{ name: data.name, target, registered: nodeCounts.registered.total, arriving }];
+  const { cloudProviderTarget: target, nodeCounts: counts } = data.health;
+  const arriving = data.scaleUp?.status === 'InProgress' ? counts.unregistered : 0;
+  return [{ name: data.name, target, registered: counts.registered.total, arriving }];
 }
 
 export function parseAutoscalerStatus(text: string): AutoscalerStatus | undefined {
@@ -105,7 +105,8 @@ export function parseAutoscalerStatus(text: string): AutoscalerStatus | undefine
     const { clusterWide, nodeGroups } = load(text, { schema: CORE_SCHEMA }) as YamlStatus;
     const { scaleDown, health } = clusterWide;
     const groups = Array.isArray(nodeGroups) ? nodeGroups.slice(0, MOST_GROUPS).flatMap(groupIn) : [];
-    return statusOf(scaleDown?.status, scaleDown?.lastProbeTime, health?.lastProbeTime, groups);
+    const registered = nodeCounts.safeParse(health?.nodeCounts).data?.registered.total;
+    return { ...statusOf(scaleDown?.status, scaleDown?.lastProbeTime, health?.lastProbeTime), registered, groups };
   } catch {
     return undefined;
   }

@@ -13,7 +13,7 @@ import { machineOf, signOfDeletion } from './departure.ts';
 import { type History, historyOf, lingeringPod, statedTime, survivingPod } from './evidence.ts';
 import { type Finding, type JudgeContext, type Omission, type Ruling, VERDICT_FOR, withheld } from './judgement.ts';
 import { shrinkageAround } from './shrinking.ts';
-import { watchingNeeded } from './watching.ts';
+import { cautiousWait, watchingNeeded } from './watching.ts';
 
 /** What is known of a taint whose node has been quiet for long enough to ask for proof. */
 interface QuietTaint {
@@ -58,9 +58,14 @@ function ruleOnNodeAlone(quiet: QuietTaint, { view, now }: JudgeContext): Ruling
   const { node, rule, history, quietSince } = quiet;
   const lingering = lingeringPod(view, node);
   const proof = lingering ? undefined : proofOfRelease(quiet, view);
-  if (proof) return { finding: proof };
+  const { drainedAt = 0 } = history;
+  const settledAt = drainedAt + cautiousWait(rule);
+  if (proof)
+    return now < settledAt
+      ? { finding: { reason: 'DrainJustEnded', drainedAt }, nextAt: settledAt }
+      : { finding: proof };
 
-  const quietEnoughAt = Math.max(quietSince, history.drainedAt ?? 0) + rule.unprovenAfter;
+  const quietEnoughAt = Math.max(quietSince, drainedAt) + rule.unprovenAfter;
   const dueAt = Math.max(quietEnoughAt, history.watchedSince + watchingNeeded(rule));
   const nextAt = Number.isFinite(dueAt) ? dueAt : undefined;
   const pod = lingering && qualifiedName(lingering);

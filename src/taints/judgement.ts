@@ -30,6 +30,7 @@ export type Finding =
   | { readonly reason: 'MachineUncertain'; readonly machine: string; readonly problem: string }
   | { readonly reason: 'NodeDeleting' | 'DisruptionBlocked'; readonly pods: readonly string[] }
   | { readonly reason: 'SurvivingPod'; readonly pod: string }
+  | { readonly reason: 'DrainJustEnded'; readonly drainedAt: number }
   | { readonly reason: 'GroupShrinking'; readonly shrinkage: Shrinkage; readonly isOtherwiseOrphaned: boolean }
   /** `pod` is one that lingers, and so voids any proof. */
   | { readonly reason: 'NoProof' | 'QuietUnproven'; readonly pod: string | undefined }
@@ -49,6 +50,7 @@ export const VERDICT_FOR: Readonly<Record<Finding['reason'], Verdict>> = {
   EvidenceUnavailable: 'unknown',
   MachineUncertain: 'unknown',
   GroupShrinking: 'unknown',
+  DrainJustEnded: 'unknown',
   NoProof: 'unknown',
   NotWatchedLongEnough: 'unknown',
   CandidatesUnnamed: 'unknown',

@@ -26,13 +26,15 @@ function shrinkageOf(group: NodeGroup, status: FoundStatus, isOwn: boolean, now:
   };
 }
 
+/** A dead autoscaler's status would count the nodes that have since gone for ever. */
+function goneSince(status: FoundStatus, counted: number, present: number, { view, now }: JudgeContext): number {
+  return isFresh(status.seenAt, now) || view.gap('Node') ? 0 : Math.max(counted - present, 0);
+}
+
 function isUnexplained({ group, includes }: Membership, status: FoundStatus, context: JudgeContext): boolean {
-  const { view, now } = context;
-  const members = [...view.list('Node')].filter(includes);
-  // A dead autoscaler's status would count the nodes that have since gone for ever.
-  const outdated = !isFresh(status.seenAt, now) && !view.gap('Node');
-  const gone = outdated ? Math.max(group.registered - members.length, 0) : 0;
-  return surplusOf(group) > gone + members.filter((member) => isGoing(member, context)).length;
+  const members = [...context.view.list('Node')].filter(includes);
+  const going = members.filter((member) => isGoing(member, context)).length;
+  return surplusOf(group) > going + goneSince(status, group.registered, members.length, context);
 }
 
 /** A group with a surplus that nodes known to be going do not account for, whichever groups those are in. */
@@ -42,7 +44,7 @@ function anyUnexplained(
   context: JudgeContext,
 ): NodeGroup | undefined {
   const left = new Map(shrinking.map((group) => [group, surplusOf(group)]));
-  let ofUnknownGroup = 0;
+  let ofUnknownGroup = goneSince(status, status.registered ?? 0, context.view.count('Node'), context);
   for (const other of [...context.view.list('Node')].filter((one) => isGoing(one, context))) {
     const group = membershipsOf(other, status.groups, context.view)[0]?.group;
     if (group) left.set(group, (left.get(group) ?? 0) - 1);

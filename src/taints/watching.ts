@@ -8,7 +8,7 @@ import type { Judgement } from './judgement.ts';
 export const EVENTS_LAST = HOUR;
 // The default unprovenAfter. Any more of it must be watched, since its start can no longer be read.
 const LONGEST_UNWATCHED = 2 * HOUR;
-const UNPROVEN_CONFIRMATIONS = 5;
+const CAUTION = 5;
 
 export function watchingNeeded({ unprovenAfter }: TaintRule): number {
   return Math.max(unprovenAfter - LONGEST_UNWATCHED, 0);
@@ -22,7 +22,12 @@ export function watchedSince(marks: readonly Mark[], now: number): number {
     .reduce((since, span) => (since - span.until > EVENTS_LAST ? since : Math.min(since, span.since)), now);
 }
 
+/** For where `confirmFor` is too little to go by. */
+export function cautiousWait({ confirmFor }: TaintRule): number {
+  return confirmFor * CAUTION;
+}
+
 /** How long the process that removes an orphan must itself have watched it, with no break at all. */
 export function unbrokenWatchNeeded({ finding, rule }: Judgement): number {
-  return rule.confirmFor * (finding.reason === 'QuietUnproven' ? UNPROVEN_CONFIRMATIONS : 1);
+  return finding.reason === 'QuietUnproven' ? cautiousWait(rule) : rule.confirmFor;
 }

@@ -62,6 +62,8 @@ function describeFinding({ finding, rule, since, quietSince, taint, slowDrain }:
       return `${quiet}, but the node's Machine ${finding.machine} ${finding.problem}.`;
     case 'GroupShrinking':
       return `${quiet}, but ${describeShrinkage(finding.shrinkage, now)}`;
+    case 'DrainJustEnded':
+      return `A pod that had outlived its grace left the node ${formatDuration(now - finding.drainedAt)} ago. If a drain was waiting for it, the autoscaler is about to call the cloud.`;
     case 'NoProof':
       return finding.pod
         ? `${quiet}, but pod ${finding.pod} was deleted and has not gone, and a drain may still be waiting for it. Nothing counts as proof until it goes.`

@@ -66,12 +66,14 @@ export function autoscalerOf(cluster, { namespace, flags }, count) {
   }
 
   /** It waits in silence for an evicted pod to vanish, whatever the pod's own grace, and meanwhile leaves the rest alone. */
-  async function outwait(pod, attempt, { lingersFor, finishes }) {
+  async function outwait(pod, attempt, { lingersFor, finishes, batchesFor = 0 }) {
     if (finishes) await cluster.insist((api) => api.setStatus(pod, { phase: 'Succeeded' }));
     const vanishesAt = Date.now() + lingersFor;
-    if (extend(attempt, vanishesAt + LOOP)) count('drains that waited for a pod');
+    if (extend(attempt, vanishesAt + batchesFor + LOOP)) count('drains that waited for a pod');
     await sleepUntil(vanishesAt);
     await cluster.insist((api) => api.patch(pod, { metadata: { finalizers: null } }), 404);
+    await cluster.remove(pod);
+    await sleepUntil(vanishesAt + batchesFor);
   }
 
   async function evict(pod, attempt, options) {
@@ -79,8 +81,7 @@ export function autoscalerOf(cluster, { namespace, flags }, count) {
     const eviction = { apiVersion: 'policy/v1', kind: 'Eviction', metadata: { name } };
     const body = { ...eviction, deleteOptions: { gracePeriodSeconds: 1 } };
     await cluster.insist((api) => api.send('POST', `/api/v1/namespaces/${namespace}/pods/${name}/eviction`, body), 404);
-    if (finalizers) await outwait(pod, attempt, options);
-    await cluster.remove(pod);
+    await (finalizers ? outwait(pod, attempt, options) : cluster.remove(pod));
   }
 
   async function giveUp(subject, attempt, untaints) {
@@ -129,7 +130,8 @@ export function autoscalerOf(cluster, { namespace, flags }, count) {
     /**
      * One attempt, which returns whether the node is gone. It ends in `deleted`, `deleted-silently` (its events are lost),
      * `crash`, `crash-when-empty`, `refused` (by a disruption budget) or `refused-leaving-taint`. `retriesFor` is how long
-     * it goes on against a budget, `hook` how long the machine is held, and `lingersFor` how long a pod's finalizer is.
+     * it goes on against a budget, `hook` how long the machine is held, `lingersFor` how long a pod's finalizer is,
+     * and `batchesFor` how long it then waits for other nodes before it calls the cloud.
      */
     async scaleDown(subject, ending, { seenAt = Date.now(), seen, retriesFor, hook, ...options } = {}) {
       const attempt = await begin(subject, seen ?? (await cluster.readNode(subject.name)), seenAt);

@@ -21,6 +21,8 @@ export const ORDINARY = {
   value: CUTOFF,
 };
 
+const SLOW_POD = { metadata: { finalizers: ['chaos.example/slow'] } };
+
 const longAgo = () => Date.now() - 3 * HOUR;
 const oldTaints = () => [hardTaint(longAgo()), softTaint(longAgo())];
 
@@ -64,7 +66,7 @@ export function storiesOf({ cluster, replicas, setup }, autoscaler, calm) {
     for (const { proxy } of replicas) proxy.intercept(removesIt, act, times);
   }
   const outlivingPod = (finishes) => async (subject) => {
-    await addNode(subject, { pods: [{ metadata: { finalizers: ['chaos.example/slow'] } }, {}] });
+    await addNode(subject, { pods: [SLOW_POD, {}] });
     await scaleDown(subject, 'deleted', { lingersFor: LONG_GRACE, finishes });
   };
 
@@ -74,6 +76,10 @@ export function storiesOf({ cluster, replicas, setup }, autoscaler, calm) {
     'live: eviction refused, taint taken back': attemptThatEnds('refused'),
     'live: a pod outlives its grace, and a later priority waits': outlivingPod(false),
     'live: a finalizer holds a finished pod': outlivingPod(true),
+    'live: the cloud is called a while after the last pod goes': async (subject) => {
+      await addNode(subject, { hasMachine: true, pods: [SLOW_POD] });
+      await scaleDown(subject, 'deleted', { lingersFor: LONG_GRACE, batchesFor: 1.5 * CONFIRM_FOR });
+    },
     'live: a long hook, and no word of it': async (subject) => {
       await addNode(subject, { hasMachine: false });
       await scaleDown(subject, 'deleted-silently', { hook: LONG_HOOK });
@@ -141,6 +147,11 @@ export function storiesOf({ cluster, replicas, setup }, autoscaler, calm) {
       await byUser(subject, ({ metadata }) => Object.assign(metadata.annotations, { [HOLD]: '' }));
       await calm;
       await byUser(subject, ({ metadata }) => delete metadata.annotations[HOLD]);
+    },
+    'orphan: a soft taint comes during the wait': async (subject) => {
+      await addOrphan(subject, { taints: [hardTaint(longAgo())] });
+      await sleep(subject.dice.between(0, CONFIRM_FOR));
+      await cluster.editNode(subject.name, MANAGER, ({ spec }) => spec.taints.push(softTaint(Date.now())));
     },
     'orphan: cordoned by a user': async (subject) => {
       await addOrphan(subject, { cordonedBy: 'kubectl' });

@@ -63,13 +63,19 @@ export function autoscalerEvent({ kind, metadata }, { reason = 'ScaleDown', mess
 }
 
 /** The autoscaler's status ConfigMap, in the YAML of 1.30 and later. A group is `{ name, registered, target, arriving }`. */
-export function autoscalerStatus(scaleDown, time, { groups = [], namespace = 'kube-system' } = {}) {
+export function autoscalerStatus(scaleDown, time, { groups = [], nodes, namespace = 'kube-system' } = {}) {
   const nodeGroups = groups.map(({ name, registered, target, arriving = 0 }) => ({
     name,
     health: { cloudProviderTarget: target, nodeCounts: { registered: { total: registered }, unregistered: arriving } },
     scaleUp: { status: arriving > 0 ? 'InProgress' : 'NoActivity' },
   }));
-  const status = stringify({ clusterWide: { scaleDown: { status: scaleDown, lastProbeTime: iso(time) } }, nodeGroups });
+  const status = stringify({
+    clusterWide: {
+      health: nodes && { nodeCounts: { registered: { total: nodes } } },
+      scaleDown: { status: scaleDown, lastProbeTime: iso(time) },
+    },
+    nodeGroups,
+  });
   return {
     apiVersion: 'v1',
     kind: 'ConfigMap',

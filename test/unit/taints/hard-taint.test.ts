@@ -119,6 +119,12 @@ describe('a shrinking group', () => {
     expect(reason([survivor(), status([web()])], WEB)).toBe('GroupShrinking');
   });
 
+  test('and where the group cannot be told, until the cluster has lost as many nodes', () => {
+    const dead = autoscalerStatus('NoCandidates', ago(HOUR), { groups: [web()], nodes: 2 });
+    expect(reason([sibling(), dead], { age: 3 * HOUR })).toBe('GroupShrinking');
+    expect(reason([dead], { age: 3 * HOUR })).toBe('QuietUnproven');
+  });
+
   test('a status that cannot be read forbids a removal without proof', () => {
     const gaps = { ConfigMap: { type: 'unreadable', detail: 'the watch is down' } };
     expect([reason([], { age: 3 * HOUR, gaps }), reason([survivor()], { gaps })]).toEqual([

@@ -86,3 +86,15 @@ test('without proof, the wait runs from when a pod that outlived its grace final
   clock.time += MINUTE;
   expect(reason()).toBe('QuietUnproven');
 });
+
+test('proof counts again only five times confirmFor after such a pod went', () => {
+  const { clock, store, reason, taint } = watching();
+  const lingering = runningPod('slow', 'n', { metadata: { deletionTimestamp: iso(START - HOUR) } });
+  taint(OLD);
+  for (const pod of [runningPod('survivor', 'n'), lingering]) store.add('Pod', pod);
+  store.remove('Pod', lingering);
+  clock.time += 14 * MINUTE;
+  expect(reason()).toBe('DrainJustEnded');
+  clock.time += MINUTE;
+  expect(reason()).toBe('SurvivingPod');
+});
