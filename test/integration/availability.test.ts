@@ -99,6 +99,19 @@ suite('replicas and outages', CONTROL_PLANE, () => {
     await freed('waits');
   });
 
+  test("without the right to the autoscaler's Lease it works, and reports no fault", async ({ onTestFinished }) => {
+    const { api } = warden.plane;
+    const { rules } = await api.get(CLUSTER_ROLE);
+    onTestFinished(() => api.patch(CLUSTER_ROLE, { rules }));
+    await api.patch(CLUSTER_ROLE, { rules: rules.filter(({ resources }) => !resources.includes('leases')) });
+    await warden.setPolicy(policyWith());
+    await warden.stage(orphan('n'));
+    const controller = await warden.start();
+    await freed('n');
+    expect(controller.logs({ resource: 'leases' })).toMatchObject([{ level: 'info' }]);
+    expect(await controller.metrics()).not.toMatch(/^taintwarden_informer_synced.* 0$/m);
+  });
+
   test('with no cluster in reach, run is alive but not ready, and a command says why', async () => {
     const config = warden.plane.kubeconfigFor({ token: 'wrong' });
     const controller = await warden.start([], { config, wait: false });
