@@ -87,13 +87,11 @@ suite('alerting', [...CONTROL_PLANE, 'prometheus', 'promtool', 'prometheus-alert
       await first(byPush, BLOCKS_PODS, 'firing', 'orphan'),
     ];
     expect(ruled.labels).toEqual({ alertname: BLOCKS_PODS, severity: 'critical', node: 'orphan', key: HARD });
-    expect(ruled.annotations.description).toMatch(/^1 Pending pod would fit .* taintwarden taints orphan$/);
+    expect(ruled.annotations.description).toMatch(/^1 Pending pod would land .* taintwarden taints orphan$/);
     expect(pushed.labels).toEqual(ruled.labels);
     expect(pushed.annotations.description).toMatch(/default\/on-orphan.*default\/blocked/);
 
-    const [kubectl, ...args] = pushed.annotations.fix.split(' ');
-    expect(kubectl).toBe('kubectl');
-    await plane.kubectl(args);
+    expect(await plane.paste(pushed.annotations.fix)).toMatchObject({ status: 0 });
     await eventually(async () => expect((await plane.api.get(blocked)).spec.nodeName).toBe('orphan'));
     for (const webhook of [byRules, byPush]) {
       await first(webhook, BLOCKS_PODS, 'resolved', 'orphan');

@@ -76,10 +76,12 @@ suite('kustomize and the chart', ['kustomize', 'helm'], () => {
     expect(rights.filter((right) => !/ (get|list|watch) /.test(right) || /configmaps|leases/.test(right))).toEqual([
       'ClusterRole create events',
       'ClusterRole list configmaps/cluster-autoscaler-status',
+      'ClusterRole list leases.coordination.k8s.io/cluster-autoscaler',
       'ClusterRole patch events',
       'ClusterRole patch nodes',
       'ClusterRole patch pods',
       'ClusterRole watch configmaps/cluster-autoscaler-status',
+      'ClusterRole watch leases.coordination.k8s.io/cluster-autoscaler',
       'Role create leases.coordination.k8s.io',
       'Role get leases.coordination.k8s.io/taintwarden',
       'Role list configmaps/taintwarden-policy',
@@ -116,7 +118,7 @@ suite('the chart', ['helm'], () => {
     expect(patches).toEqual(resources.map((resource) => `ClusterRole patch ${resource}`));
   });
 
-  test("follows the policy's name for the autoscaler's status, and needs no Lease without an election", async () => {
+  test("follows the policy's name for the autoscaler's status, and needs no Lease of its own without an election", async () => {
     const objects = await renderChart({
       replicaCount: 1,
       leaderElection: { enabled: false },
@@ -124,7 +126,9 @@ suite('the chart', ['helm'], () => {
     });
     expect(rightsIn(objects).filter((right) => /ClusterRole.*configmaps|leases/.test(right))).toEqual([
       'ClusterRole list configmaps/ca-status',
+      'ClusterRole list leases.coordination.k8s.io/cluster-autoscaler',
       'ClusterRole watch configmaps/ca-status',
+      'ClusterRole watch leases.coordination.k8s.io/cluster-autoscaler',
     ]);
     expect(ofKind(objects, 'Deployment').spec.strategy.type).toBe('Recreate');
   });

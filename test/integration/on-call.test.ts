@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { startProxy } from '../chaos/proxy.ts';
@@ -16,9 +16,8 @@ import {
   pod,
   softTaint,
 } from '../support/objects.ts';
-import { run } from '../support/processes.ts';
 import { taintwarden } from '../support/product.ts';
-import { CONTROL_PLANE, program, projectRoot } from '../support/programs.ts';
+import { CONTROL_PLANE, projectRoot } from '../support/programs.ts';
 import { suite } from '../support/suite.ts';
 import { eventually } from '../support/wait.ts';
 import { orphan, policyWith } from '../support/warden.ts';
@@ -182,13 +181,12 @@ suite('what the person on call is told', CONTROL_PLANE, () => {
     ['with a time', hardTaint(Date.now() - 9 * HOUR)],
     ['with no value', { key: HARD, effect: 'NoSchedule', timeAdded: '2020-01-01T00:00:00Z' }],
   ])('the command to remove a taint %s by hand fails on a newer taint, and frees its own', async (_, taint) => {
-    const { api, kubeconfig, folder } = warden.plane;
+    const { api } = warden.plane;
     const other = { key: 'dedicated', effect: 'NoSchedule' };
     await warden.stage([node('n', { taints: [other, taint], unschedulable: true })]);
     await warden.setPolicy(policyWith());
     const [{ commands }] = (await report(...asAdmin())).taints;
-    const env = { KUBECONFIG: kubeconfig, HOME: folder, PATH: `${dirname(program('kubectl'))}:${process.env.PATH}` };
-    const paste = async () => (await run('sh', ['-c', commands.join(' && ')], { env })).status;
+    const paste = async () => (await warden.plane.paste(commands.join(' && '))).status;
 
     const { spec } = await api.patch(node('n'), { spec: { taints: [other, hardTaint(Date.now())] } });
     expect([await paste(), (await warden.getNode('n')).spec]).toEqual([1, spec]);

@@ -120,6 +120,9 @@ const PODS = [
     ...EVERYTHING,
     status: { nominatedNodeName: 'worker', conditions: [condition('PodScheduled', 'False', 'Unschedulable')] },
   }),
+  pod('autoscaler', {
+    containers: [{ name: 'main', image: 'a.invalid/b', command: ['/cluster-autoscaler'], args: ['--namespace=own'] }],
+  }),
   pod('evicted', {
     ...EVERYTHING,
     nodeName: 'worker',
@@ -186,7 +189,7 @@ suite('pods listed in protobuf', CONTROL_PLANE, () => {
 
   it('give the records that JSON gives, down to the order of keys, on which sharing depends', async () => {
     const [lean, whole] = [await list(watchedObjects('Pod')), await list(relevantObjects('Pod'))];
-    expect(lean.map(({ spec }) => spec.containers[0].image)).toEqual(PODS.map(() => undefined));
+    expect(lean.map(({ spec }) => spec.containers[0].imagePullPolicy)).toEqual(PODS.map(() => undefined));
     expect(lean.map(projectPod)).toStrictEqual(whole.map(projectPod));
     expect(JSON.stringify(lean.map(projectPod))).toBe(JSON.stringify(whole.map(projectPod)));
   });

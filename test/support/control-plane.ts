@@ -1,9 +1,9 @@
 // A throw-away real control plane on loopback. Nodes need no kubelet: the real scheduler binds pods to them.
 import { generateKeyPairSync, randomUUID } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { delimiter, dirname, join } from 'node:path';
 import { connect } from './api.ts';
-import { freePort, output, removeScratch, scratchFolder, start } from './processes.ts';
+import { freePort, output, removeScratch, run, scratchFolder, start } from './processes.ts';
 import { program } from './programs.ts';
 import { eventually } from './wait.ts';
 
@@ -127,6 +127,12 @@ export async function startControlPlane({
     kubectl(args, options?) {
       const own = ['--kubeconfig', plane.kubeconfig, '--cache-dir', join(folder, 'kubectl')];
       return output(program('kubectl', version), [...own, ...args], options);
+    },
+
+    /** Runs a suggested kubectl command in a shell, as a person would, and returns `{ status, stdout, stderr }`. */
+    paste(command) {
+      const PATH = [dirname(program('kubectl', version)), process.env.PATH].join(delimiter);
+      return run('sh', ['-c', command], { env: { KUBECONFIG: plane.kubeconfig, HOME: folder, PATH } });
     },
 
     async stop() {

@@ -73,9 +73,9 @@ export class NodeReporter {
   }
 
   fenceChanged(name: string, { annotations, removals }: NodeChange): void {
-    const log = (message: string): void => this.#inTurn(name, () => this.#context.logger.info({ node: name }, message));
-    if (annotations[FENCE]) log('fenced the node; the wait before removal starts now');
-    else if (annotations[FENCE] === null && removals.length === 0) log('lifted the fence');
+    const { logger } = this.#context;
+    if (annotations[FENCE]) logger.info({ node: name }, 'fenced the node; the wait before removal starts now');
+    else if (annotations[FENCE] === null && removals.length === 0) logger.info({ node: name }, 'lifted the fence');
   }
 
   removed(target: Judgement, removals: readonly Removal[], blockedPods: readonly string[] | undefined): void {
