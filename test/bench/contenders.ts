@@ -11,6 +11,8 @@ import { PATIENT } from './cluster.ts';
 
 export const LIMIT_MIB = 256;
 export const PENDING_FOR = 30_000;
+// A taint is no older than its arrival, so an orphan can be had only by waiting.
+export const PROVEN_AFTER = 1000;
 export const CONFIRM_FOR = 5000;
 const TICKS_PER_SECOND = 100;
 
@@ -64,7 +66,7 @@ function allocatorSettings() {
 /** The shipped bundle, with the image's Node and heap flags, and the Deployment's arguments and rights. */
 export async function startWarden({ warden }, options = {}) {
   const rest = { pods: { pendingFor: `${PENDING_FOR}ms` }, limits: { removals: 1000 } };
-  await warden.setPolicy(policyWith({ confirmFor: `${CONFIRM_FOR}ms` }, rest));
+  await warden.setPolicy(policyWith({ provenAfter: `${PROVEN_AFTER}ms`, confirmFor: `${CONFIRM_FOR}ms` }, rest));
   const image = { node: program('node'), nodeFlags: heapFlags(LIMIT_MIB), env: allocatorSettings(), wait: false };
   return timed(
     () => warden.start(['--leader-elect', '--log-level', 'debug'], { ...image, ...options }),

@@ -1,10 +1,10 @@
 // A flood of Pending pods that all fall due at one moment, while orphaned taints come to the end of their wait.
 import { randomUUID } from 'node:crypto';
 import { collectionPath } from '../support/api.ts';
-import { HARD, HOUR, hardTaint, iso } from '../support/objects.ts';
+import { HARD, hardTaint, iso } from '../support/objects.ts';
 import { eventually, sleep } from '../support/wait.ts';
 import { appName, etcdKey, filler, PATIENT, workloadValues } from './cluster.ts';
-import { CONFIRM_FOR, PENDING_FOR, whileRunning } from './contenders.ts';
+import { CONFIRM_FOR, PENDING_FOR, PROVEN_AFTER, whileRunning } from './contenders.ts';
 import { apartFrom, BLANKS, pod, ZONE } from './specimens.ts';
 import { writesOf } from './steady.ts';
 
@@ -82,7 +82,7 @@ function* copiesOf(specimens, createdAt) {
 async function orphanNodes(api, names, from) {
   for (const [index, name] of names.entries()) {
     await sleep(Math.max(from + index * BETWEEN_ORPHANS - Date.now(), 0));
-    await api.patch(`/api/v1/nodes/${name}`, { spec: { taints: [hardTaint(Date.now() - HOUR)] } });
+    await api.patch(`/api/v1/nodes/${name}`, { spec: { taints: [hardTaint(Date.now())] } });
   }
 }
 
@@ -107,7 +107,7 @@ export async function flood({ plane, etcd, nodes, namespaces, warden }, controll
   for (const copy of copiesOf(specimens, createdAt)) await etcd.write(copy);
   const writesBefore = await writesOf(controller);
 
-  await orphanNodes(api, orphans, dueAt - CONFIRM_FOR);
+  await orphanNodes(api, orphans, dueAt - CONFIRM_FOR - PROVEN_AFTER);
   const removed = () => controller.logs({ msg: 'taint removed' }).length >= orphans.length;
   await whileRunning(controller, removed, { interval: 1000 });
   const counted = async () => (await controller.metric('taintwarden_pending_pods')) === pods;
