@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { autoscalerFlags } from '../../autoscaler/flags.ts';
 import { autoscalerStatuses } from '../../autoscaler/whereabouts.ts';
 import { reportOnAutoscaler } from '../../autoscaler/wording.ts';
@@ -17,9 +18,7 @@ export function concernsAutoscaler(change: Change): boolean {
 /** The status is rewritten every few seconds. This tells which verdicts a change can touch, and logs where the autoscaler is. */
 export class AutoscalerNews {
   readonly #context: LeaderContext;
-  #hasCandidates: boolean | undefined;
-  #forHardTaints = '';
-  #summary = '';
+  readonly #lastRead = new Map<string, unknown>();
 
   constructor(context: LeaderContext) {
     this.#context = context;
@@ -32,22 +31,27 @@ export class AutoscalerNews {
     const now = clock.now();
     const { summary, ...found } = reportOnAutoscaler(store, policy, now);
     const level = found.status ? 'info' : 'warn';
-    if (summary !== this.#summary) logger[level]({ ...found, summary }, 'looked for the autoscaler');
-    this.#summary = summary;
+    if (this.#hasChanged('summary', summary)) logger[level]({ ...found, summary }, 'looked for the autoscaler');
 
     const statuses = autoscalerStatuses(store, policy, now);
     const hasCandidates = freshStatus(statuses[0], now)?.hasCandidates;
-    const softChanged = hasCandidates !== this.#hasCandidates;
-    this.#hasCandidates = hasCandidates;
     const shrinking = statuses.flatMap(({ groups }) => groups.filter((group) => surplusOf(group) > 0));
-    const forHardTaints = JSON.stringify([shrinking, autoscalerFlags(store, policy)]);
-    const hardChanged = forHardTaints !== this.#forHardTaints;
-    this.#forHardTaints = forHardTaints;
+    const candidatesChanged = this.#hasChanged('candidates', hasCandidates);
+    const groupsChanged = this.#hasChanged('groups', shrinking);
+    const flagsChanged = this.#hasChanged('flags', autoscalerFlags(store, policy));
 
-    return ({ taint, finding: { reason } }) => {
-      if (taint.key === HARD_TAINT) return hardChanged || reason === 'GroupShrinking';
+    return ({ taint, verdict, finding: { reason } }) => {
+      // No group can change a verdict that is live.
+      if (taint.key === HARD_TAINT)
+        return flagsChanged || (groupsChanged && verdict !== 'live') || reason === 'GroupShrinking';
       const thoughtStale = reason === 'NoFreshStatus' || reason === 'AutoscalerSilent';
-      return taint.key === SOFT_TAINT && (softChanged || (thoughtStale && hasCandidates !== undefined));
+      return taint.key === SOFT_TAINT && (candidatesChanged || (thoughtStale && hasCandidates !== undefined));
     };
+  }
+
+  #hasChanged(subject: string, value: unknown): boolean {
+    const isSame = isDeepStrictEqual(this.#lastRead.get(subject), value);
+    this.#lastRead.set(subject, value);
+    return !isSame;
   }
 }
