@@ -3,7 +3,7 @@ import { afterEach, beforeEach, expect, test } from 'vitest';
 import { isRemoval, isWatchOf, startProxy } from '../chaos/proxy.ts';
 import { accessThrough } from '../chaos/replicas.ts';
 import { useInstallation } from '../support/installation.ts';
-import { HOUR, node, pod } from '../support/objects.ts';
+import { HOUR, hardTaint, node, pod } from '../support/objects.ts';
 import { CONTROL_PLANE } from '../support/programs.ts';
 import { suite } from '../support/suite.ts';
 import { consistently, eventually } from '../support/wait.ts';
@@ -99,8 +99,11 @@ suite('nothing starves a removal', CONTROL_PLANE, () => {
 
   test('a flood of pods that share no shape is still being diagnosed when the orphan has gone', async () => {
     const flood = range(1500, (index) => pod(`job-${index}`, { labels: { job: `${index}` }, requests: { cpu: '1' } }));
+    const draining = range(200, (index) => node(`draining-${index}`, { taints: [hardTaint(Date.now())] }));
     await warden.stage(orphan('needed'));
-    await new PQueue({ concurrency: 16 }).addAll(flood.map((one) => () => warden.plane.api.create(one)));
+    await new PQueue({ concurrency: 16 }).addAll(
+      [...draining, ...flood].map((one) => () => warden.plane.api.create(one)),
+    );
     await warden.setPolicy(policyWith({ confirmFor: '0' }, { pods: { pendingFor: '0' } }));
     const controller = await start();
     await logged(controller, { msg: 'taint removed' });
