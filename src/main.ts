@@ -10,7 +10,11 @@ let interrupted: AbortController | undefined;
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {
   if (interrupted) interrupted.abort(error);
   // A reader such as `head` may close the pipe before we are done.
-  else process.exit(error.code === 'EPIPE' ? process.exitCode : 2);
+  else if (error.code === 'EPIPE') process.exit();
+  else {
+    process.stderr.write(`error: the answer could not be written to standard output: ${error.message}\n`);
+    process.exit(2);
+  }
 });
 // There is nowhere left to tell of it.
 process.stderr.on('error', () => {});

@@ -1,7 +1,7 @@
 import { text as readText } from 'node:stream/consumers';
 import type { Command } from 'commander';
 import { decodeMessages } from '../messages/index.ts';
-import { asJson } from '../report/render/json.ts';
+import { documentIn } from '../report/render/document.ts';
 import { messagesText } from '../report/render/messages-text.ts';
 import { InputError } from '../text/input-error.ts';
 import { type OutputFlags, withOutputFlag } from './options.ts';
@@ -32,10 +32,10 @@ export function addDecode(program: Command, terminal: Terminal): void {
     .addHelpText('after', EXAMPLES)
     .action(async (words: string[], { output }: OutputFlags) => {
       const [first, ...others] = decodeMessages(await readMessage(words, terminal));
-      const formats = {
-        text: () => messagesText([first, ...others], layoutFor(terminal)),
-        json: () => asJson({ ...first, others }),
-      };
-      await writeAll(terminal.stdout, formats[output]());
+      const chunks =
+        output === 'text'
+          ? messagesText([first, ...others], layoutFor(terminal))
+          : documentIn(output, { ...first, others });
+      await writeAll(terminal.stdout, chunks);
     });
 }

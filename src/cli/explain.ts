@@ -11,12 +11,12 @@ import { InputError } from '../text/input-error.ts';
 import { explainAll } from './explain-pods.ts';
 import { subjectOf } from './explain-subject.ts';
 import { nameIn } from './explain-target.ts';
-import { type ReportFlags, withReportFlags } from './options.ts';
+import { type OutputFlags, type ReportFlags, withReportFlags } from './options.ts';
 import { layoutFor, writeAll } from './output.ts';
 import { type Source, withSource } from './source.ts';
 import type { Terminal } from './terminal.ts';
 
-interface ExplainFlags extends ReportFlags {
+interface ExplainFlags extends ReportFlags, OutputFlags {
   readonly namespace?: string;
   readonly allNamespaces?: boolean;
   readonly selector?: V1LabelSelector;
@@ -63,11 +63,11 @@ async function explain(
   const all = await explainAll(source, subject.pods.filter(awaitsNode));
   const explained = flags.exitCode ? withExitStatus(all, terminal) : all;
   const reportOf = <Entry>(entries: Iterable<Entry>) => pendingReport(source, subject, entries);
-  const formats = {
-    text: () => pendingText(reportOf(storiesOf(explained, source, flags.allNodes === true)), layoutFor(terminal)),
-    json: () => pendingJson(reportOf(podReports(explained, flags.nodes))),
-  };
-  await writeAll(terminal.stdout, formats[flags.output]());
+  const chunks =
+    flags.output === 'text'
+      ? pendingText(reportOf(storiesOf(explained, source, flags.allNodes === true)), layoutFor(terminal))
+      : pendingJson(reportOf(podReports(explained, flags.nodes)), flags.output);
+  await writeAll(terminal.stdout, chunks);
 }
 
 export function addExplain(program: Command, terminal: Terminal): void {

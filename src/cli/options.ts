@@ -1,16 +1,18 @@
 // Flags that several commands share.
+
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { KubeClient } from '../kube/client.ts';
 import { type Connection, type ConnectionFlags, findConnection } from '../kube/connection.ts';
+import { DATA_FORMATS, type DataFormat } from '../report/render/document.ts';
 import { parseDuration, parseTime } from '../text/time.ts';
 import { USER_AGENT } from '../version.ts';
 import type { Terminal } from './terminal.ts';
 
 export interface OutputFlags {
-  readonly output: 'text' | 'json';
+  readonly output: 'text' | DataFormat;
 }
 
-export interface ReportFlags extends ConnectionFlags, OutputFlags {
+export interface ReportFlags extends ConnectionFlags {
   readonly policy?: string;
   readonly filename?: readonly string[];
   readonly now?: number;
@@ -47,14 +49,15 @@ export function withConnectionFlags(command: Command): Command {
     );
 }
 
-export function withOutputFlag(command: Command): Command {
+export function withOutputFlag(command: Command, otherFormats: readonly string[] = []): Command {
+  const formats = ['text', ...DATA_FORMATS, ...otherFormats];
   return command.addOption(
-    new Option('-o, --output <format>', 'how to print the answer').choices(['text', 'json']).default('text'),
+    new Option('-o, --output <format>', 'how to print the answer').choices(formats).default('text'),
   );
 }
 
-export function withReportFlags(command: Command): Command {
-  return withConnectionFlags(withOutputFlag(command))
+export function withReportFlags(command: Command, otherFormats?: readonly string[]): Command {
+  return withConnectionFlags(withOutputFlag(command, otherFormats))
     .option(
       '-f, --filename <path>',
       'read a saved dump in place of a cluster: a file, a folder or - (repeatable)',

@@ -2,12 +2,12 @@ import type { Command } from 'commander';
 import { taintsJson } from '../report/render/json.ts';
 import { MAX_IN_FULL, taintsText } from '../report/render/taints-text.ts';
 import { taintReport } from '../report/taints.ts';
-import { type ReportFlags, withReportFlags } from './options.ts';
+import { type OutputFlags, type ReportFlags, withReportFlags } from './options.ts';
 import { layoutFor, writeAll } from './output.ts';
 import { type Source, withSource } from './source.ts';
 import type { Terminal } from './terminal.ts';
 
-interface TaintsFlags extends ReportFlags {
+interface TaintsFlags extends ReportFlags, OutputFlags {
   readonly allNodes?: boolean;
 }
 
@@ -16,11 +16,11 @@ function taints(name: string | undefined, flags: TaintsFlags, source: Source, te
   // Scripts take status 1 for the autoscaler's leftovers, so start-up taints and devices do not count.
   const isStuck = report.leftoverCordons.length > 0 || report.taints.some(({ verdict }) => verdict !== 'live');
   if (flags.exitCode && isStuck) terminal.setExitStatus(1);
-  const formats = {
-    text: () => taintsText(report, layoutFor(terminal), flags.allNodes === true),
-    json: () => taintsJson(report),
-  };
-  return writeAll(terminal.stdout, formats[flags.output]());
+  const { output, allNodes = false } = flags;
+  return writeAll(
+    terminal.stdout,
+    output === 'text' ? taintsText(report, layoutFor(terminal), allNodes) : taintsJson(report, output),
+  );
 }
 
 export function addTaints(program: Command, terminal: Terminal): void {

@@ -1,7 +1,6 @@
 // The released JSON. It names each field, so that a new field of a report is not published by accident.
 
 import { API_VERSION } from '../../api/well-known.ts';
-import { printableJson } from '../../text/printable.ts';
 import { formatTime, SECOND } from '../../text/time.ts';
 import type { PendingReport } from '../pending.ts';
 import type { FixReport, PodReport } from '../pod.ts';
@@ -9,13 +8,8 @@ import type { TaintEntry } from '../taint-entry.ts';
 import type { TaintReport } from '../taints.ts';
 import type { DeviceEntry, StartupEntry } from '../useless-nodes.ts';
 import { type WorkloadAnswer, WorkloadAnswers, type WorkloadReport } from '../workload.ts';
+import { type DataFormat, documentIn, type Fields, Streamed } from './document.ts';
 import { evidenceText } from './evidence-text.ts';
-
-type Fields = Readonly<Record<string, unknown>>;
-
-export function asJson(value: unknown): string[] {
-  return [`${printableJson(value)}\n`];
-}
 
 function ageInSeconds(since: number | null, now: number): number | null {
   return since === null ? null : Math.floor((now - since) / SECOND);
@@ -38,9 +32,9 @@ function deviceFields({ node, resource, reason, agent, agentState, summary, fixe
   return { node, resource, reason, agent, agentState, summary, fixes };
 }
 
-export function taintsJson(report: TaintReport): string[] {
+export function taintsJson(report: TaintReport, format: DataFormat = 'json'): Iterable<string> {
   const { now, taints, leftoverCordons, startupTaints, missingDevices, policy, autoscaler, notes } = report;
-  return asJson({
+  return documentIn(format, {
     apiVersion: API_VERSION,
     kind: 'TaintReport',
     now: formatTime(now),
@@ -54,7 +48,7 @@ export function taintsJson(report: TaintReport): string[] {
   });
 }
 
-function fixFields({ text, aim, reach, changes, checks, commands }: FixReport): Fields {
+export function fixFields({ text, aim, reach, changes, checks, commands }: FixReport): Fields {
   return {
     text,
     aim,
@@ -91,37 +85,28 @@ function podFields(pod: PodReport): Fields {
   };
 }
 
-/** A chunk for each pod. A value that the pod before also had, such as its `nodes`, is not serialised again. */
-export function* pendingJson(report: PendingReport<PodReport>): Iterable<string> {
-  const { now, policy, notes, workloads, entries } = report;
-  const scheduled = report.scheduled.map((pod) => ({ ...pod, fixes: pod.fixes.map(fixFields) }));
-  const answers = new WorkloadAnswers(workloads);
-  const head = { apiVersion: API_VERSION, kind: 'PendingReport', now: formatTime(now), policy };
-  const closed = printableJson({ ...head, notes: notes.map(({ text }) => text), scheduled });
-  yield `${closed.slice(0, -'\n}'.length)},\n  "pods": [`;
-
-  const last = new Map<string, { readonly value: unknown; readonly json: string }>();
-  const member = ([key, value]: [string, unknown]): string => {
-    const known = last.get(key);
-    if (known && known.value === value) return known.json;
-    const json = `\n"${key}": ${printableJson(value)}`.replaceAll('\n', '\n      ');
-    last.set(key, { value, json });
-    return json;
-  };
-  let separator = '';
-  for (const pod of entries) {
-    answers.take(pod);
-    const fields = Object.entries(podFields(pod)).filter(([, value]) => value !== undefined);
-    yield `${separator}\n    {${fields.map(member).join(',')}\n    }`;
-    separator = ',';
+export function pendingJson(report: PendingReport<PodReport>, format: DataFormat = 'json'): Iterable<string> {
+  const answers = new WorkloadAnswers(report.workloads);
+  function* pods(): Iterable<Fields> {
+    for (const pod of report.entries) {
+      answers.take(pod);
+      yield podFields(pod);
+    }
   }
-  yield `${separator && '\n  '}],\n  "workloads": [`;
-  separator = '';
-  for (const workload of workloads) {
-    const answer = answers.of(workload);
-    if (!answer) continue;
-    yield `${separator}\n    ${printableJson(workloadFields(workload, answer)).replaceAll('\n', '\n    ')}`;
-    separator = ',';
+  function* workloads(): Iterable<Fields> {
+    for (const workload of report.workloads) {
+      const answer = answers.of(workload);
+      if (answer) yield workloadFields(workload, answer);
+    }
   }
-  yield `${separator && '\n  '}]\n}\n`;
+  return documentIn(format, {
+    apiVersion: API_VERSION,
+    kind: 'PendingReport',
+    now: formatTime(report.now),
+    policy: report.policy,
+    notes: report.notes.map(({ text }) => text),
+    scheduled: report.scheduled.map((pod) => ({ ...pod, fixes: pod.fixes.map(fixFields) })),
+    pods: new Streamed(pods()),
+    workloads: new Streamed(workloads()),
+  });
 }
