@@ -3,6 +3,7 @@ import type { Note } from '../cluster/note.ts';
 import type { ClusterView } from '../cluster/view.ts';
 import { describePolicyInUse, type PolicyInUse } from '../policy/in-use.ts';
 import type { Policy } from '../policy/schema.ts';
+import type { FoundHistory } from '../taints/history.ts';
 
 export interface ReportContext {
   readonly view: ClusterView;
@@ -12,6 +13,8 @@ export interface ReportContext {
   readonly notes: readonly Note[];
   /** False for a dump. */
   readonly live: boolean;
+  /** Of dumps, only a snapshot has it. */
+  readonly history?: FoundHistory | undefined;
 }
 
 export interface PolicyReport {

@@ -10,6 +10,7 @@ import { nextStepFor } from '../taints/next-step.ts';
 import { judgeNode } from '../taints/verdict.ts';
 import { InputError } from '../text/input-error.ts';
 import { type Basis, basisOf, type ReportContext } from './basis.ts';
+import { type History, historyReport } from './history.ts';
 import { type CordonEntry, cordonEntry, type TaintEntry, taintEntry } from './taint-entry.ts';
 import { type DeviceEntry, deviceEntries, type StartupEntry, startupEntries } from './useless-nodes.ts';
 
@@ -23,6 +24,7 @@ export interface TaintReport extends Basis {
   readonly startupTaints: readonly StartupEntry[];
   readonly missingDevices: readonly DeviceEntry[];
   readonly autoscaler: AutoscalerReport;
+  readonly history: History;
 }
 
 function urgency({ verdict, key, blockedPods: blocked }: TaintEntry): number {
@@ -36,10 +38,12 @@ export function taintReport(context: ReportContext, nodeName: string | undefined
   const gap = view.gap('Node');
   if (gap && all.length === 0) throw new InputError(`there are no nodes to judge: ${gap.detail}`);
   const nodes = all.filter(({ name }) => nodeName === undefined || name === nodeName);
-  if (nodeName !== undefined && nodes.length === 0) throw new InputError(`there is no node named "${nodeName}"`);
 
   // The brake and the budget depend on every node, even when one is asked about.
   const judgements = all.flatMap((node) => judgeNode(node, context));
+  const history = historyReport(context, judgements, nodeName);
+  const isKnown = nodes.length + history.removals.length + history.dryRuns.length > 0;
+  if (nodeName !== undefined && !isKnown) throw new InputError(`there is no node named "${nodeName}"`);
   const blocked = blockedPods(
     view,
     new Set(judgements.filter(({ taint }) => taint.key !== SOFT_TAINT).map(({ node }) => node)),
@@ -77,5 +81,6 @@ export function taintReport(context: ReportContext, nodeName: string | undefined
     startupTaints: startupEntries(nodes, context),
     missingDevices: deviceEntries(nodes, context),
     autoscaler: reportOnAutoscaler(view, policy, now),
+    history,
   };
 }

@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { ACTIVITY, FENCE, REMOVED, VERDICT } from '../api/well-known.ts';
 import type { Node } from '../resources/node.ts';
 
-const time = z.codec(z.iso.datetime({ offset: true }), z.number(), {
+export const time = z.codec(z.iso.datetime({ offset: true }), z.number(), {
   decode: (text) => Date.parse(text),
   encode: (milliseconds) => new Date(milliseconds).toISOString().replace('.000Z', 'Z'),
 });
