@@ -10,6 +10,7 @@ labels:
 resources:
   - namespace.yaml
   - rbac.yaml
+  - history.yaml
   - priority-class.yaml
   - deployment.yaml
   - disruption-budget.yaml

@@ -110,6 +110,11 @@ rules:
     resources: [configmaps]
     resourceNames: [taintwarden-policy]
     verbs: [list, watch]
+  # Optional: without it there is no record of a dry run.
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [taintwarden-history]
+    verbs: [get, update]
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
     resourceNames: [taintwarden]

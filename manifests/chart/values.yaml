@@ -42,8 +42,8 @@ alertmanager:
 rbac:
   # The rights follow the policy: nodes and pods can be patched only if it has an action that writes to them.
   create: true
-  # To read node groups, devices, storage capacity, quotas, queues and workloads. Without them taints are handled as
-  # ever, and an explanation lists what it could not check.
+  # To read node groups, devices, storage capacity, quotas, queues and workloads, and to keep a history. Without them
+  # taints are handled as ever, and an explanation lists what it could not check.
   optional: true
 serviceAccount:
   create: true

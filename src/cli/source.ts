@@ -6,7 +6,7 @@ import { dumpNotes, timeNote } from '../dump/notes.ts';
 import { type Dump, readDump } from '../dump/read-dump.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { ServerClock, TOLERATED_SKEW } from '../kube/server-clock.ts';
-import { readInstalledPolicy } from '../live/installed-policy.ts';
+import { readPolicyAndHistory } from '../live/history.ts';
 import { readCluster } from '../live/read-cluster.ts';
 import { givenPolicy } from '../policy/file.ts';
 import { DEFAULTS_IN_USE, type PolicyInUse } from '../policy/in-use.ts';
@@ -75,6 +75,7 @@ async function dumpSource(
     notes,
     defaultNamespace: undefined,
     live: false,
+    history: dump.history,
     client: undefined,
   };
 }
@@ -88,7 +89,7 @@ export async function withSource<T>(
   if (flags.filename) return report(await dumpSource(flags.filename, flags, given, terminal));
   return withCluster(flags, terminal, async (client, { namespace }) => {
     const clock = new ServerClock(terminal.clock, client);
-    const inUse = given ?? (await readInstalledPolicy(client, namespace));
+    const { inUse, history } = await readPolicyAndHistory(client, given, namespace);
     const view = await readCluster(client, inUse.policy, flags.namespace ?? namespace);
     return report({
       view,
@@ -97,6 +98,7 @@ export async function withSource<T>(
       notes: [...(flags.now === undefined ? skewNotes(clock) : []), ...malformedNotes(view)],
       defaultNamespace: namespace,
       live: true,
+      history,
       client,
     });
   });

@@ -25,9 +25,11 @@ function taints(name: string | undefined, flags: TaintsFlags, source: Source, te
 
 export function addTaints(program: Command, terminal: Terminal): void {
   withReportFlags(program.command('taints'))
-    .description('judge each watched taint, and list the nodes that a start-up taint or a missing device makes useless')
+    .description(
+      'judge each watched taint, tell what was removed, and list the nodes that a start-up taint or a missing device makes useless',
+    )
     .argument('[node]', 'only this node')
-    .option('--all-nodes', `show every taint in full, not only the first ${MAX_IN_FULL}`)
+    .option('--all-nodes', `show every taint and removal in full, not only the first ${MAX_IN_FULL}`)
     .addHelpText(
       'after',
       '\nExamples:\n  taintwarden taints\n  taintwarden taints worker-1 -o json\n  taintwarden taints -f dump.yaml --now 2026-02-27T08:30:00Z',

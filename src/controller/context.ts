@@ -10,6 +10,7 @@ import type { CurrentPolicy } from './current-policy.ts';
 import type { NodeCounters } from './nodes/counters.ts';
 import type { NodeMemory } from './nodes/memory.ts';
 import type { RemovalRecords } from './nodes/removal-records.ts';
+import type { ConfigMapName } from './policy-sources.ts';
 import type { Watches } from './watches.ts';
 
 /** What a leader's reconcilers share, for one term. */
@@ -29,5 +30,6 @@ export interface LeaderContext {
   readonly recorder: EventRecorder;
   /** --dry-run. Unlike a policy's dry run it does not even lift a fence, which may be another controller's. */
   readonly readOnly: boolean;
+  readonly historyConfigMap: ConfigMapName;
   queueObserver(name: string): QueueObserver;
 }

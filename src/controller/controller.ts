@@ -15,6 +15,7 @@ import { ServerClock } from '../kube/server-clock.ts';
 import { requirePolicyFile } from '../policy/file.ts';
 import { DEFAULT_POLICY } from '../policy/schema.ts';
 import { ModelCache } from '../scheduler/model-cache.ts';
+import { historyNameFor, USUAL_HISTORY } from '../taints/history.ts';
 import { type ListenAddress, serveProbes } from '../telemetry/probes.ts';
 import { addProcessMetrics, queueObservers, requestObserver } from '../telemetry/runtime-metrics.ts';
 import { USER_AGENT, VERSION } from '../version.ts';
@@ -111,6 +112,9 @@ export async function runController(
     counters,
     queueObserver,
     readOnly: dryRun,
+    historyConfigMap: policyConfigMap
+      ? { ...policyConfigMap, name: historyNameFor(policyConfigMap.name) }
+      : { namespace: connection.namespace, name: USUAL_HISTORY },
   };
   const lead: Lead = async (term) => {
     const ending = AbortSignal.any([stopping, term.signal]);

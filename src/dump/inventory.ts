@@ -4,6 +4,7 @@ import * as z from 'zod';
 import { asTime } from '../api/schema/scalars.ts';
 import { parsePolicy } from '../policy/parse.ts';
 import { isWorkloadKind, KINDS, type Kind } from '../resources/kinds.ts';
+import { foundHistory } from '../taints/history.ts';
 
 export const INVENTORY_KEY = 'taintwarden';
 
@@ -69,6 +70,8 @@ export const inventorySchema = z.object({
       caveat: z.string().optional(),
     })
     .optional(),
+  /** Left out by older snapshots. No answer needs it, so one that is not valid counts as left out. */
+  history: foundHistory.optional().catch(undefined),
   /** The Machines that nodes name and that could not be saved. */
   machines: z.array(
     z.union([

@@ -3,6 +3,7 @@ import type { ClusterStore } from '../cluster/store.ts';
 import type { PolicyInUse } from '../policy/in-use.ts';
 import { DEFAULT_POLICY, type Policy } from '../policy/schema.ts';
 import { LENIENT_KINDS } from '../resources/kinds.ts';
+import type { FoundHistory } from '../taints/history.ts';
 import { decodeStream } from '../text/decode.ts';
 import { InputError } from '../text/input-error.ts';
 import { listed } from '../text/words.ts';
@@ -22,6 +23,7 @@ export interface Dump {
   /** Its gaps are set. */
   readonly store: ClusterStore;
   readonly carriedPolicy: PolicyInUse | undefined;
+  readonly history: FoundHistory | undefined;
   readonly newest: Moment | undefined;
   /** Files in a folder or an archive that turned out not to hold Kubernetes objects. */
   readonly skipped: readonly string[];
@@ -117,6 +119,7 @@ export async function readDump(paths: readonly string[], options: DumpOptions): 
   return {
     store: contents.store,
     carriedPolicy,
+    history: snapshots.findLast((one) => one.history)?.history,
     newest: contents.newest,
     skipped,
     skippedMachines,

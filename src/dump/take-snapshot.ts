@@ -1,7 +1,7 @@
 import { dump } from 'js-yaml';
 import type { ClusterView } from '../cluster/view.ts';
 import type { Clock } from '../kube/clock.ts';
-import { readInstalledPolicy } from '../live/installed-policy.ts';
+import { readPolicyAndHistory } from '../live/history.ts';
 import { readBackgrounds } from '../live/read-background.ts';
 import { readCluster } from '../live/read-cluster.ts';
 import { readSupplyFor } from '../live/read-supply.ts';
@@ -36,8 +36,8 @@ export async function takeSnapshot(
   namespace: string,
   clock: Clock,
 ): Promise<Snapshot> {
-  const inUse = given ?? (await readInstalledPolicy(client, namespace));
-  // What was read in search of the policy is no part of the cluster's state.
+  const { inUse, history } = await readPolicyAndHistory(client, given, namespace);
+  // What was read in search of the policy and the history is no part of the cluster's state.
   client.objects.clear();
   const gaps: Inventory['gaps'] = {};
   const startedAt = clock.elapsed();
@@ -65,6 +65,7 @@ export async function takeSnapshot(
       kinds: KINDS,
       gaps,
       policy,
+      history,
       machines,
     },
     objects,

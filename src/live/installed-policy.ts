@@ -41,7 +41,7 @@ function controllersIn(pod: V1Pod): Controller[] {
 
 const nameOf = (configMap: V1ConfigMap): string => qualifiedName(identityOf(configMap));
 
-interface Installation {
+export interface Installation {
   /** A tenant can make a ConfigMap and a pod that look like ours, but not in one of these namespaces. */
   readonly homes: readonly string[];
   readonly controllers: readonly Controller[];
@@ -50,7 +50,7 @@ interface Installation {
   readonly refused: readonly string[];
 }
 
-async function readInstallation(client: KubeClient, namespace: string): Promise<Installation> {
+export async function readInstallation(client: KubeClient, namespace: string): Promise<Installation> {
   const ours = <T>(path: string, query?: Query): Promise<T[] | undefined> =>
     listIfAllowed<T>(client, { path, query: { ...query, labelSelector: OUR_LABEL }, pageSize: 0 });
   const unfinished = relevantObjects('Pod');
@@ -70,7 +70,12 @@ async function readInstallation(client: KubeClient, namespace: string): Promise<
     else if (configMap) found.set(name, configMap);
   }
   const bound = bindings?.flatMap(({ subjects = [] }) => subjects.flatMap((subject) => subject.namespace ?? []));
-  const configMaps = [...found.values()].filter(({ data }) => data?.[POLICY_KEY] !== undefined);
+  // The controller may write its history, and must not be able to pass that off as a policy.
+  const configMaps = [...found]
+    .filter(
+      ([name, { data }]) => data?.[POLICY_KEY] !== undefined && (!name.endsWith('-history') || named.includes(name)),
+    )
+    .map(([, configMap]) => configMap);
   return { homes: [HOME, ...(bound ?? [namespace])], controllers, configMaps, refused };
 }
 
@@ -98,7 +103,19 @@ function policyIn(configMap: V1ConfigMap, { homes, controllers, configMaps }: In
 
 /** `namespace` is the caller's own, which in the controller's pod is the only one whose policy it may read. */
 export async function readInstalledPolicy(client: KubeClient, namespace: string): Promise<PolicyInUse> {
-  const installation = await readInstallation(client, namespace);
+  return installedPolicy(await readInstallation(client, namespace));
+}
+
+/** Where an installed controller has its policy, or would have it: each as namespace/name, the likeliest first. */
+export function policyPlaces({ homes, controllers, configMaps }: Installation): string[] {
+  const running = controllers
+    .filter(({ namespace }) => homes.includes(namespace))
+    .map(({ configMap, namespace }) => configMap ?? `${namespace}/${USUAL_NAME}`);
+  const stored = configMaps.filter((one) => homes.includes(identityOf(one).namespace)).map(nameOf);
+  return [...running, ...stored, `${HOME}/${USUAL_NAME}`];
+}
+
+export function installedPolicy(installation: Installation): PolicyInUse {
   const { homes, controllers, configMaps, refused } = installation;
   const atHome = controllers.filter((one) => homes.includes(one.namespace));
   // A ConfigMap that is left over says nothing of a controller that does not read it.

@@ -3,7 +3,7 @@ import { groupBy } from '../api/group-by.ts';
 import { isAutoscalerTaint } from '../api/well-known.ts';
 import { findTaint, type Node } from '../resources/node.ts';
 import { removedAnnotation } from '../taints/annotations.ts';
-import { followed } from '../taints/fate.ts';
+import { followed, type Sight, SUSPECT_FOR } from '../taints/fate.ts';
 import {
   DRY_RUNS_KEPT_FOR,
   type Fate,
@@ -17,7 +17,7 @@ import {
 } from '../taints/history.ts';
 import type { Judgement } from '../taints/judgement.ts';
 import { putBackCommands } from '../taints/put-back.ts';
-import { formatDuration, formatTime } from '../text/time.ts';
+import { formatDuration, formatTime, MINUTE } from '../text/time.ts';
 import { counted, listed } from '../text/words.ts';
 import type { ReportContext } from './basis.ts';
 
@@ -65,6 +65,9 @@ const GROUNDS = new Map([
   ['AutoscalerSilent', 'The taint was old, and there was no fresh autoscaler status: a judgement, not a proof.'],
 ]);
 
+const NOT_READ = 'The node is not among those that were read.';
+const SIGNS_OF_LEAVING: readonly Judgement['reason'][] = ['NodeNotReady', 'GroupShrinking', 'DeletionDelayed'];
+
 function annotatedRemovals(node: Node): HistoryEntry[] {
   const removals = (removedAnnotation.read(node) ?? []).filter(({ key }) => isAutoscalerTaint(key));
   return [...groupBy(removals, ({ at }) => String(at))].map(([at, group]) => {
@@ -82,6 +85,16 @@ function annotatedRemovals(node: Node): HistoryEntry[] {
   });
 }
 
+/** An Event has the evidence and outlasts its node. The annotation has the rest. */
+function withEvents(annotated: readonly HistoryEntry[], events: readonly HistoryEntry[]): HistoryEntry[] {
+  const isSame = (one: HistoryEntry, other: HistoryEntry): boolean =>
+    one.nodeUid === other.nodeUid && isHard(one) === isHard(other) && Math.abs(one.at - other.at) < MINUTE;
+  return [
+    ...annotated.map((one) => ({ ...one, summary: (events.find((event) => isSame(one, event)) ?? one).summary })),
+    ...events.filter((event) => !annotated.some((one) => isSame(one, event))),
+  ];
+}
+
 function pastEntry(entry: HistoryEntry): PastEntry {
   const { node, taints, at, reason, summary, uncordoned } = entry;
   return { node, keys: taints.map(({ key }) => key), at, reason, summary, uncordoned, isWorrying: isWorrying(entry) };
@@ -91,14 +104,20 @@ function delayOf({ at, fate }: HistoryEntry): string {
   return fate?.at === undefined ? 'since' : `${formatDuration(fate.at - at)} later`;
 }
 
-function removalEntry(entry: HistoryEntry, node: Node | undefined, isLatest: boolean, seesAll: boolean): RemovalEntry {
+function describeAbsence(entry: HistoryEntry, now: number): string {
+  if (entry.fate?.type === 'TaintReplaced') return 'The node was tainted anew, and has been deleted since.';
+  return isHard(entry) && now < entry.at + SUSPECT_FOR
+    ? 'The node was deleted within the hour. Unless it was scaled down anew, the taint may have been live.'
+    : 'The node has been deleted since.';
+}
+
+function removalEntry(entry: HistoryEntry, { node, now }: Sight, isLatest: boolean, seesAll: boolean): RemovalEntry {
   const closed = (outcomeText: string): RemovalEntry => ({ ...pastEntry(entry), outcomeText, commands: [] });
   if (isWorrying(entry))
     return closed(
       `The node was deleted ${delayOf(entry)}, so the taint may have been live. Check the pods that ran there.`,
     );
-  if (!node)
-    return closed(seesAll ? 'The node has been deleted since.' : 'The node is not among those that were read.');
+  if (!node) return closed(seesAll ? describeAbsence(entry, now) : NOT_READ);
   if (node.deleting) return closed('The node is being deleted.');
   if (findTaint(node, mainTaint(entry)?.key ?? '')) return closed('The node has that taint again.');
   if (!isLatest) return closed('The taint came back, and was removed again.');
@@ -119,23 +138,31 @@ function describeFate(entry: HistoryEntry, { type, at, summary = '' }: Fate): st
     case 'TaintGone':
       return `Someone else removed the taint${later}.`;
     case 'TaintReplaced':
-      return `The node was tainted anew${later}, which is another scale-down.`;
+      return `The node was tainted anew${later}${isHard(entry) ? ', which is another scale-down' : ''}.`;
     case 'RemovedLater':
       return `The controller did remove it${later}.`;
   }
 }
 
-function dryRunEntry(entry: HistoryEntry, node: Node | undefined, now: number): DryRunEntry {
+function dryRunEntry(entry: HistoryEntry, { node, judgements, now }: Sight): DryRunEntry {
   const past = pastEntry(entry);
   if (entry.fate) return { ...past, outcome: entry.fate.type, outcomeText: describeFate(entry, entry.fate) };
-  if (!node) return { ...past, outcome: 'Unknown', outcomeText: 'The node is not among those that were read.' };
-  const outcomeText = `The node is still there and still tainted, ${formatDuration(now - entry.at)} later.`;
+  if (!node) return { ...past, outcome: 'Unknown', outcomeText: NOT_READ };
+  const doubt = judgements.find(({ reason }) => SIGNS_OF_LEAVING.includes(reason));
+  const but = doubt ? ` But its verdict is now unknown (${doubt.reason}).` : '';
+  const outcomeText = `The node is still there and still tainted, ${formatDuration(now - entry.at)} later.${but}`;
   return { ...past, outcome: 'StillTainted', outcomeText };
 }
 
-function caveatOn({ history, live, now }: ReportContext, record: ReturnType<typeof parseHistory>): string | null {
-  const only = 'so history has no dry run, and only the removals that nodes still tell of.';
-  if (!history) return live ? null : `The dump has no record of history, ${only}`;
+function caveatOn(
+  { history, policy, now }: ReportContext,
+  record: ReturnType<typeof parseHistory>,
+  hasRemovals: boolean,
+): string | null {
+  const only = 'so what a dry run did is not shown, and removals from nodes that have gone may be missing.';
+  // With no sign that a controller has been at work, there is no record to miss.
+  if ((!history || history.state === 'missing') && !hasRemovals && !policy.dryRun) return null;
+  if (!history) return `The dump has no record of history, ${only}`;
   const { state, name } = history;
   if (state === 'missing') return `There is no ConfigMap ${name}, ${only}`;
   if (state === 'unreadable') return `The ConfigMap ${name} could not be read, ${only}`;
@@ -158,7 +185,8 @@ export function historyReport(
 ): History {
   const { view, history, now } = context;
   const record = parseHistory(history?.text);
-  const known = [...[...view.list('Node')].flatMap(annotatedRemovals), ...(record?.entries ?? [])];
+  const annotated = [...view.list('Node')].flatMap(annotatedRemovals);
+  const known = [...withEvents(annotated, parseHistory(history?.events)?.entries ?? []), ...(record?.entries ?? [])];
   const entries = [...new Map(known.map((entry) => [idOf(entry), entry])).values()]
     .filter((entry) => isRecent(entry, now) && (nodeName === undefined || entry.node === nodeName))
     .sort((left, right) => right.at - left.at);
@@ -174,11 +202,11 @@ export function historyReport(
     const sight = { node, judgements: judged.get(stored.node) ?? [], now, isWatched: false };
     const entry = named || seesAll ? followed(stored, sight) : stored;
     const subject = `${entry.nodeUid}/${isHard(entry)}/${entry.dryRun}`;
-    if (entry.dryRun) dryRuns.push(dryRunEntry(entry, node, now));
-    else removals.push(removalEntry(entry, node, !seen.has(subject), seesAll));
+    if (entry.dryRun) dryRuns.push(dryRunEntry(entry, sight));
+    else removals.push(removalEntry(entry, sight, !seen.has(subject), seesAll));
     seen.add(subject);
   }
-  return { removals, dryRuns, caveat: caveatOn(context, record) };
+  return { removals, dryRuns, caveat: caveatOn(context, record, removals.length > 0) };
 }
 
 const OUTCOME_WORDS: Readonly<Record<DryRunEntry['outcome'], string>> = {

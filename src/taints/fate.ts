@@ -4,7 +4,7 @@ import { findTaint, type Node } from '../resources/node.ts';
 import { HOUR } from '../text/time.ts';
 import { truncated } from '../text/words.ts';
 import { removedAnnotation } from './annotations.ts';
-import { type Fate, type HistoryEntry, LONGEST_SUMMARY, mainTaint } from './history.ts';
+import { type Fate, type HistoryEntry, isHard, isSettled, LONGEST_SUMMARY, mainTaint } from './history.ts';
 import type { Judgement } from './judgement.ts';
 import { summaryOf } from './wording.ts';
 
@@ -20,12 +20,12 @@ export interface Sight {
   readonly isWatched: boolean;
 }
 
-type Turn = Omit<Fate, 'at'> | undefined;
+type Turn = Fate | undefined;
 
 /** Once the taint is off, a new one means a proper scale-down, and only an early deletion without one is of note. */
 function turnWithoutTaint(entry: HistoryEntry, node: Node | undefined, { now, isWatched }: Sight): Turn {
   const goneAt = entry.dryRun ? entry.fate?.at : entry.at;
-  if (goneAt === undefined || now >= goneAt + SUSPECT_FOR) return undefined;
+  if (!isHard(entry) || goneAt === undefined || now >= goneAt + SUSPECT_FOR) return undefined;
   const hard = node && findTaint(node, HARD_TAINT);
   // One with the old value has been put back, or is shown by a watch that lags.
   if (hard && hard.value !== mainTaint(entry)?.value) return { type: 'TaintReplaced' };
@@ -38,8 +38,8 @@ function turnWithTaint(entry: HistoryEntry, node: Node | undefined, { judgements
   if (!node) return { type: 'NodeDeleted' };
   const current = findTaint(node, key);
   if (current?.value === value && node.deleting) return { type: 'NodeDeleted' };
-  // That the verdict once failed stays on record, though the taint has gone since.
-  if (entry.fate) return undefined;
+  // That the verdict once failed stays on record.
+  if (entry.fate) return current?.value === value ? undefined : { ...entry.fate, isClosed: true };
   if (current && current.value !== value) return { type: 'TaintReplaced' };
   if (!current) {
     const isOurs = removedAnnotation.read(node)?.some((removal) => removal.key === key && removal.value === value);
@@ -52,9 +52,12 @@ function turnWithTaint(entry: HistoryEntry, node: Node | undefined, { judgements
 
 /** The same entry, unless its fate has taken a turn. */
 export function followed(entry: HistoryEntry, sight: Sight): HistoryEntry {
-  const type = entry.fate?.type;
-  if (type === 'NodeDeleted' || type === 'TaintReplaced' || type === 'RemovedLater') return entry;
+  if (isSettled(entry)) return entry;
   const node = sight.node?.uid === entry.nodeUid ? sight.node : undefined;
-  const turn = (entry.dryRun && type !== 'TaintGone' ? turnWithTaint : turnWithoutTaint)(entry, node, sight);
-  return turn ? { ...entry, fate: { ...turn, ...(sight.isWatched && { at: sight.now }) } } : entry;
+  const turn = (entry.dryRun && entry.fate?.type !== 'TaintGone' ? turnWithTaint : turnWithoutTaint)(
+    entry,
+    node,
+    sight,
+  );
+  return turn ? { ...entry, fate: { ...(sight.isWatched && !turn.isClosed && { at: sight.now }), ...turn } } : entry;
 }

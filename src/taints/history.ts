@@ -1,7 +1,7 @@
 // The record of what was removed, or would have been, and of what became of each node. Whoever may edit its ConfigMap may have written it.
 import * as z from 'zod';
 import { HARD_TAINT, SOFT_TAINT } from '../api/well-known.ts';
-import { DAY } from '../text/time.ts';
+import { DAY, MINUTE } from '../text/time.ts';
 import { time } from './annotations.ts';
 
 export const HISTORY_KEY = 'history.json';
@@ -13,6 +13,9 @@ export const REMOVALS_KEPT_FOR = DAY;
 /** A dry run that was started on Friday is read on Monday. */
 export const DRY_RUNS_KEPT_FOR = 7 * DAY;
 
+/** Replicas' clocks may differ. A record from further ahead is false. */
+export const LONGEST_SKEW = 10 * MINUTE;
+
 const summary = z.string().max(LONGEST_SUMMARY);
 
 const fate = z.object({
@@ -20,6 +23,8 @@ const fate = z.object({
   /** Left out if no controller saw it happen. */
   at: time.optional(),
   summary: summary.optional(),
+  /** The verdict turned live, and the taint has gone since. What happens after that says nothing of it. */
+  isClosed: z.boolean().optional(),
 });
 
 const taint = z.object({
@@ -59,6 +64,8 @@ export const foundHistory = z.object({
   /** As namespace/name. */
   name: z.string(),
   text: z.string().optional(),
+  /** Where there is no text: the removals that Events tell of, in the same form. */
+  events: z.string().optional(),
 });
 export type FoundHistory = z.output<typeof foundHistory>;
 
@@ -87,8 +94,30 @@ export function idOf(one: HistoryEntry): string {
   return [one.nodeUid, key, one.dryRun ? `=${value}` : one.at].join('/');
 }
 
+/** Nothing more can come of it. */
+export function isSettled({ fate }: HistoryEntry): boolean {
+  return fate?.type === 'TurnedLive' ? fate.isClosed === true : fate !== undefined && fate.type !== 'TaintGone';
+}
+
+const progressOf = (one: HistoryEntry): number => Number(one.fate !== undefined) + Number(isSettled(one));
+
+/** Of an entry that is in both, the first telling stands, with whichever fate has come further. */
+export function merged(known: readonly HistoryEntry[], news: readonly HistoryEntry[]): HistoryEntry[] {
+  const byId = new Map<string, HistoryEntry>();
+  for (const one of [...known, ...news]) {
+    const first = byId.get(idOf(one)) ?? one;
+    byId.set(idOf(one), progressOf(one) > progressOf(first) ? { ...first, fate: one.fate } : first);
+  }
+  return [...byId.values()];
+}
+
+export function isValid(one: HistoryEntry): boolean {
+  return entry.safeEncode(one).success;
+}
+
 export function isRecent({ dryRun, at, fate }: HistoryEntry, now: number): boolean {
-  return now - Math.max(at, fate?.at ?? at) < (dryRun ? DRY_RUNS_KEPT_FOR : REMOVALS_KEPT_FOR);
+  const age = now - Math.max(at, fate?.at ?? at);
+  return age > -LONGEST_SKEW && age < (dryRun ? DRY_RUNS_KEPT_FOR : REMOVALS_KEPT_FOR);
 }
 
 /** Undefined if it is no record at all. An entry that is not valid is left out, and counted. */
@@ -112,8 +141,10 @@ export function encodeHistory(record: HistoryRecord): string {
 }
 
 /** Newest first. Where room is short, soft taints go first and what is worrying goes last. */
-export function bounded(record: HistoryRecord, now: number): HistoryRecord {
-  const recent = record.entries.filter((one) => isRecent(one, now)).sort((left, right) => right.at - left.at);
+export function bounded(record: HistoryRecord, now: number, alsoDropped?: HistoryRecord['dropped']): HistoryRecord {
+  const recent = record.entries
+    .filter((one) => isValid(one) && isRecent(one, now))
+    .sort((left, right) => right.at - left.at);
   const worth = (one: HistoryEntry): number => Number(isHard(one)) + Number(isWorrying(one));
   // Less what goes around the entries.
   let room = MAX_BYTES - 200;
@@ -125,8 +156,10 @@ export function bounded(record: HistoryRecord, now: number): HistoryRecord {
         return room < 0 || index >= MAX_ENTRIES;
       }),
   );
-  const earlier = record.dropped && now - record.dropped.until < DRY_RUNS_KEPT_FOR ? record.dropped : undefined;
-  const until = Math.max(earlier?.until ?? 0, ...[...lost].map(({ at }) => at));
-  const count = (earlier?.count ?? 0) + lost.size;
+  const drops = [record.dropped ?? [], alsoDropped ?? [], [...lost].map(({ at }) => ({ count: 1, until: at }))]
+    .flat()
+    .filter(({ until }) => now - until < DRY_RUNS_KEPT_FOR);
+  const count = drops.reduce((sum, drop) => sum + drop.count, 0);
+  const until = Math.max(...drops.map((drop) => drop.until));
   return { entries: recent.filter((one) => !lost.has(one)), dropped: count > 0 ? { count, until } : undefined };
 }

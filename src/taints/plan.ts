@@ -153,7 +153,7 @@ function upkeep(situation: Situation): AnnotationChanges {
   return differences(node, { [VERDICT]: savedVerdicts(node, judgements, now), [ACTIVITY]: savedMark(situation) });
 }
 
-function removal(situation: Situation, target: Judgement): NodeChange {
+export function removal(situation: Situation, target: Judgement): NodeChange {
   const { node, judgements, softMayFollow, policy, now } = situation;
   const hard = target.taint.key === HARD_TAINT;
   const keys = hard && softMayFollow ? [HARD_TAINT, SOFT_TAINT] : [target.taint.key];

@@ -46,7 +46,7 @@ suite('the admission guard', CONTROL_PLANE, () => {
     await plane?.stop();
   });
 
-  test.each(['nodes', 'pods'])("passes the API server's type check for %s", async (resource) => {
+  test.each(['nodes', 'pods', 'configmaps'])("passes the API server's type check for %s", async (resource) => {
     const path = `/apis/admissionregistration.k8s.io/v1/validatingadmissionpolicies/taintwarden-${resource}`;
     const { typeChecking } = await eventually(async () => {
       const { status } = await plane.api.get(path);
@@ -134,6 +134,27 @@ suite('the admission guard', CONTROL_PLANE, () => {
     ['the removal of an annotation', annotate({ other: null })],
   ])('on a pod, denies %s', async (_, patch) => {
     await expect(attempt(pod, { annotations: { other: 'x' } }, patch)).rejects.toMatchObject(forbidden('on a pod'));
+  });
+
+  test('allows writing the history, and nothing else in its ConfigMap or the policy', async () => {
+    const path = '/api/v1/namespaces/ops/configmaps/taintwarden-history';
+    const put = async (change, to = path) => {
+      const object = await plane.api.get(to);
+      return warden.send('PUT', `${to}?dryRun=All`, {
+        ...object,
+        ...change,
+        metadata: { ...object.metadata, ...change.metadata },
+      });
+    };
+    const changes = [
+      { data: { 'policy.yaml': '' } },
+      { immutable: true },
+      { metadata: { finalizers: ['example.com/x'] } },
+    ];
+    for (const change of changes)
+      await eventually(() => expect(put(change)).rejects.toMatchObject(forbidden('but the key history.json')));
+    await expect(put({ data: { 'history.json': '{}' } })).resolves.toMatchObject({ kind: 'ConfigMap' });
+    await expect(put({}, path.replace('history', 'policy'))).rejects.toMatchObject(forbidden('cannot update'));
   });
 
   test('leaves other users alone', async () => {

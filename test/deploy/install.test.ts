@@ -194,7 +194,15 @@ suite('an install', [...CONTROL_PLANE, 'helm'], () => {
     await eventually(
       async () => (await controller.metric('taintwarden_removals_total', { key: HARD, result: 'dry_run' })) > 0,
     );
+    const dryRuns = async () =>
+      JSON.parse((await taintwarden(['taints', '-o', 'json', '--kubeconfig', plane.kubeconfig])).stdout).history
+        .dryRuns;
+    await eventually(async () => expect(await dryRuns()).toMatchObject([{ node: 'orphan' }]));
     expect(await controller.metrics()).not.toContain('code="403"');
+
+    await controller.stop();
+    await release('upgrade', [CHART], { policy: { ...QUICK, dryRun: true }, commonLabels: { team: 'a' } });
+    expect(await dryRuns()).toMatchObject([{ node: 'orphan', outcome: 'StillTainted' }]);
   });
 
   test('of the base leaves no fence when it is uninstalled in the documented order', async () => {

@@ -66,7 +66,7 @@ suite('kustomize and the chart', ['kustomize', 'helm'], () => {
   });
 
   test('the shipped policy is the default one', async () => {
-    const { data } = ofKind(await kustomize(overlay()), 'ConfigMap');
+    const { data } = (await kustomize(overlay())).find(({ metadata }) => metadata.name === 'taintwarden-policy');
     expect(policySchema.parse(parse(data['policy.yaml']))).toEqual(DEFAULT_POLICY);
   });
 
@@ -83,8 +83,10 @@ suite('kustomize and the chart', ['kustomize', 'helm'], () => {
       'ClusterRole watch configmaps/cluster-autoscaler-status',
       'ClusterRole watch leases.coordination.k8s.io/cluster-autoscaler',
       'Role create leases.coordination.k8s.io',
+      'Role get configmaps/taintwarden-history',
       'Role get leases.coordination.k8s.io/taintwarden',
       'Role list configmaps/taintwarden-policy',
+      'Role update configmaps/taintwarden-history',
       'Role update leases.coordination.k8s.io/taintwarden',
       'Role watch configmaps/taintwarden-policy',
     ]);
@@ -122,6 +124,7 @@ suite('the chart', ['helm'], () => {
     const released = { kind: 'ClusterRole', ...parse(readProject('test/fixtures/released-rights.yaml')) };
     const granted = async (values) => rightsIn([ofKind(await renderChart(values), 'ClusterRole')]);
     expect(await granted({ rbac: { optional: false } })).toEqual(rightsIn([released]));
+    expect(JSON.stringify(await renderChart({ rbac: { optional: false } }))).not.toContain('-history');
     // An upgrade with --reuse-values has no value for it.
     expect(await granted({ rbac: { optional: null } })).toContain('ClusterRole watch nodepools.karpenter.sh');
   });

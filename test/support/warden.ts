@@ -8,6 +8,7 @@ import { deleteAll, stage } from './scenarios.ts';
 
 export const FENCE = 'taintwarden.io/fence';
 export const NO_SCALE_DOWN = 'cluster-autoscaler.kubernetes.io/scale-down-disabled';
+export const HISTORY_PATH = '/api/v1/namespaces/taintwarden/configmaps/taintwarden-history';
 const POLICY_PATH = '/api/v1/namespaces/taintwarden/configmaps/taintwarden-policy';
 const POLICY_FLAGS = ['--policy-configmap', 'taintwarden/taintwarden-policy'];
 
@@ -63,6 +64,7 @@ export async function install(plane) {
       await Promise.all(controllers.splice(0).map((controller) => controller.stop()));
       const leases = '/apis/coordination.k8s.io/v1/namespaces/taintwarden/leases';
       for (const path of ['/api/v1/pods', '/api/v1/nodes', '/api/v1/events', leases]) await deleteAll(plane.api, path);
+      await plane.api.patch(HISTORY_PATH, { data: null });
     },
   };
   return warden;

@@ -92,3 +92,29 @@ pods:
         object.metadata.?generateName == oldObject.metadata.?generateName && object.spec == oldObject.spec
       message: taintwarden may change nothing on a pod but the annotation taintwarden.io/diagnosis
       reason: Forbidden
+configmaps:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups:
+          - ""
+        apiVersions:
+          - v1
+        resources:
+          - configmaps
+        operations:
+          - UPDATE
+  variables:
+    - name: before
+      expression: oldObject.?data.orValue({})
+    - name: after
+      expression: object.?data.orValue({})
+  validations:
+    - expression: variables.after.all(key, key == 'history.json' || variables.before[?key] == variables.after[?key]) &&
+        variables.before.all(key, key == 'history.json' || key in variables.after) && object.?binaryData ==
+        oldObject.?binaryData && object.?immutable == oldObject.?immutable && object.metadata.?labels ==
+        oldObject.metadata.?labels && object.metadata.?annotations == oldObject.metadata.?annotations &&
+        object.metadata.?finalizers == oldObject.metadata.?finalizers && object.metadata.?ownerReferences ==
+        oldObject.metadata.?ownerReferences
+      message: taintwarden may change nothing in a ConfigMap but the key history.json
+      reason: Forbidden

@@ -103,6 +103,12 @@ rules:
     resources: [configmaps]
     resourceNames: [{{ $fullname }}-policy]
     verbs: [list, watch]
+  {{- if dig "optional" true .Values.rbac }}
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [{{ $fullname }}-history]
+    verbs: [get, update]
+  {{- end }}
   {{- if .Values.leaderElection.enabled }}
   - apiGroups: [coordination.k8s.io]
     resources: [leases]

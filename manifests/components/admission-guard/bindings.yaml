@@ -17,3 +17,13 @@ metadata:
 spec:
   policyName: taintwarden-pods
   validationActions: [Deny]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: taintwarden-configmaps
+  labels:
+    app.kubernetes.io/name: taintwarden
+spec:
+  policyName: taintwarden-configmaps
+  validationActions: [Deny]

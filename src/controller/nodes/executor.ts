@@ -197,7 +197,7 @@ export class NodeExecutor {
       if (!policy.dryRun) this.#fresh.expectRemovalIn(decision.confirmation.remaining);
     } else if (step === 'remove' && policy.dryRun) {
       this.#nodes.removeInDryRun(state, decision.target);
-      this.#reporter.removedInDryRun(state, decision.target);
+      this.#reporter.removedInDryRun(state, decision.target, decision);
     } else if (step === 'remove') {
       this.#reporter.removed(state, decision.target, decision);
     }

@@ -10,6 +10,7 @@ import type { LeaderContext } from '../context.ts';
 import { AutoscalerChanges, concernsAutoscaler } from './autoscaler-changes.ts';
 import { BlockedPods } from './blocked-pods.ts';
 import { NodeExecutor } from './executor.ts';
+import { HistoryKeeper } from './history-keeper.ts';
 import { forgetMachine, refreshMachine } from './machines.ts';
 import { nodeTouchedBy } from './memory.ts';
 import { flushReports, NodeReporter } from './reporter.ts';
@@ -36,6 +37,7 @@ export class NodeReconciler {
   readonly #queue: WorkQueue;
   readonly #executor: NodeExecutor;
   readonly #autoscaler: AutoscalerChanges;
+  readonly #history: HistoryKeeper;
 
   /** `onJudged` is called whenever a verdict may have changed, which time alone can do. */
   constructor(context: LeaderContext, onJudged: () => void) {
@@ -55,7 +57,9 @@ export class NodeReconciler {
     });
     this.blocked = new BlockedPods(context, this.tracked);
     this.suspectDeletions = new SuspectDeletions(context);
-    this.#executor = new NodeExecutor(context, this.tracked, new NodeReporter(context, this.blocked), this.blocked);
+    this.#history = new HistoryKeeper(context, (name) => this.tracked.judgementsOf(name));
+    const reporter = new NodeReporter(context, this.blocked, this.#history);
+    this.#executor = new NodeExecutor(context, this.tracked, reporter, this.blocked);
     this.reviewAll();
   }
 
@@ -88,6 +92,7 @@ export class NodeReconciler {
     await this.#queue.stop();
     for (const state of this.tracked.states()) this.#release(state);
     if (!this.#context.term.signal.aborted) await this.#executor.liftFences();
+    await this.#history.stop();
   }
 
   #hasVerdict(name: string): boolean {
@@ -121,6 +126,7 @@ export class NodeReconciler {
     const hasStateToDrop = !after && this.tracked.get(name);
     if (hasStateToDrop || [before, after].some((node) => node && this.#isOfInterest(node))) this.#wake(name);
     if (before && (!after || after.deleting)) this.suspectDeletions.note(before);
+    this.#history.follow(name);
     // The brake is a share of all nodes.
     if (!before || !after) this.tracked.reconsider();
   }

@@ -3,10 +3,7 @@ import type { Policy } from '../../policy/schema.ts';
 import type { Node } from '../../resources/node.ts';
 import { type Removal, removedAnnotation } from '../../taints/annotations.ts';
 import { recordsKeptFor } from '../../taints/gates.ts';
-import { MINUTE } from '../../text/time.ts';
-
-// Replicas' clocks may differ. A record from further ahead is false, and would spend every node's budget until then.
-const LONGEST_SKEW = 10 * MINUTE;
+import { LONGEST_SKEW } from '../../taints/history.ts';
 
 const idOf = (nodeUid: string, { key, at }: Removal): string => `${nodeUid}/${key}/${at}`;
 
@@ -36,6 +33,7 @@ export class RemovalRecords {
   }
 
   note(nodeUid: string, removals: readonly Removal[]): void {
+    // A false one from far ahead would spend every node's budget until then.
     const latest = this.#clock.now() + LONGEST_SKEW;
     const known = this.#records.size;
     for (const removal of removals) if (removal.at <= latest) this.#records.set(idOf(nodeUid, removal), removal);

@@ -11,6 +11,7 @@ import { formatTime, SECOND } from '../../text/time.ts';
 import { listed, truncated } from '../../text/words.ts';
 import type { LeaderContext } from '../context.ts';
 import type { BlockedPods } from './blocked-pods.ts';
+import type { HistoryKeeper } from './history-keeper.ts';
 import type { Decision, NodeState, Reported } from './state.ts';
 
 const LEFTOVER_CORDON = 'a leftover cordon';
@@ -23,14 +24,16 @@ export function flushReports(state: NodeState): void {
   for (const report of waiting) report();
 }
 
-/** Reports each decision once: in the log, in an Event where it deserves one, and in the counters. */
+/** Reports each decision once: in the log, in an Event where it deserves one, in the counters and in the history. */
 export class NodeReporter {
   readonly #context: LeaderContext;
   readonly #blocked: BlockedPods;
+  readonly #history: HistoryKeeper;
 
-  constructor(context: LeaderContext, blocked: BlockedPods) {
+  constructor(context: LeaderContext, blocked: BlockedPods, history: HistoryKeeper) {
     this.#context = context;
     this.#blocked = blocked;
+    this.#history = history;
   }
 
   decided(state: NodeState, plan: Decision): void {
@@ -49,6 +52,7 @@ export class NodeReporter {
       after.set(LEFTOVER_CORDON, { decision: '', holds: '', repeatAt: undefined });
     }
     state.reported = after;
+    this.#history.follow(node.name);
   }
 
   fenceChanged(name: string, { annotations, removals }: NodeChange): void {
@@ -57,7 +61,8 @@ export class NodeReporter {
     else if (annotations[FENCE] === null && removals.length === 0) logger.info({ node: name }, 'lifted the fence');
   }
 
-  removed(state: NodeState, target: Judgement, { removals, blockedPods }: Decision): void {
+  removed(state: NodeState, target: Judgement, decision: Decision): void {
+    const { removals, blockedPods } = decision;
     const { node, reason } = target;
     const keys = removals.map(({ key }) => key);
     const uncordoned = removals.some((removal) => removal.uncordoned);
@@ -72,12 +77,15 @@ export class NodeReporter {
     const freed = blockedPods?.length ? ` It had kept ${listed(blockedPods)} Pending.` : '';
     const message = `Removed ${listed(keys)}${uncordoned ? ', and lifted the cordon' : ''}. ${summary}${freed}`;
     this.#record(node, 'Normal', 'OrphanedTaintRemoved', message);
+    this.#history.note(target, decision);
   }
 
-  removedInDryRun(state: NodeState, { node, taint, reason }: Judgement): void {
+  removedInDryRun(state: NodeState, target: Judgement, decision: Decision): void {
+    const { node, taint, reason } = target;
     flushReports(state);
     this.#context.counters.removal(taint.key, 'dry_run');
     this.#context.logger.info({ node: node.name, key: taint.key, reason }, 'dry run: the taint would be removed now');
+    this.#history.note(target, decision);
   }
 
   failed({ taint }: Judgement): void {

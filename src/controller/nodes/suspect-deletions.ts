@@ -1,10 +1,9 @@
 import { HARD_TAINT } from '../../api/well-known.ts';
 import { findTaint, type Node } from '../../resources/node.ts';
 import { type Removal, removedAnnotation } from '../../taints/annotations.ts';
-import { formatDuration, formatTime, HOUR } from '../../text/time.ts';
+import { SUSPECT_FOR } from '../../taints/fate.ts';
+import { formatDuration, formatTime } from '../../text/time.ts';
 import type { LeaderContext } from '../context.ts';
-
-const SUSPECT_FOR = HOUR;
 
 /** The removal that would be in doubt if this node were deleted now. A new hard taint means a proper scale-down. */
 export function removalInQuestion(node: Node, now: number): Removal | undefined {

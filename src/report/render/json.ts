@@ -2,6 +2,7 @@
 
 import { API_VERSION } from '../../api/well-known.ts';
 import { formatTime, SECOND } from '../../text/time.ts';
+import type { DryRunEntry, History, RemovalEntry } from '../history.ts';
 import type { PendingReport } from '../pending.ts';
 import type { FixReport, PodReport } from '../pod.ts';
 import type { TaintEntry } from '../taint-entry.ts';
@@ -32,6 +33,19 @@ function deviceFields({ node, resource, reason, agent, agentState, summary, fixe
   return { node, resource, reason, agent, agentState, summary, fixes };
 }
 
+function pastFields(entry: RemovalEntry | DryRunEntry): Fields {
+  const { node, keys, at, reason, summary, uncordoned, isWorrying, outcomeText } = entry;
+  return { node, keys, at: formatTime(at), reason, summary, uncordoned, worrying: isWorrying, outcomeText };
+}
+
+export function historyFields({ removals, dryRuns, caveat }: History): Fields {
+  return {
+    removals: removals.map((entry) => ({ ...pastFields(entry), commands: entry.commands })),
+    dryRuns: dryRuns.map((entry) => ({ ...pastFields(entry), outcome: entry.outcome })),
+    caveat,
+  };
+}
+
 export function taintsJson(report: TaintReport, format: DataFormat = 'json'): Iterable<string> {
   const { now, taints, leftoverCordons, startupTaints, missingDevices, policy, autoscaler, notes } = report;
   return documentIn(format, {
@@ -42,6 +56,7 @@ export function taintsJson(report: TaintReport, format: DataFormat = 'json'): It
     leftoverCordons,
     startupTaints: startupTaints.map((entry) => startupFields(entry, now)),
     missingDevices: missingDevices.map(deviceFields),
+    history: historyFields(report.history),
     policy,
     autoscaler,
     notes: notes.map(({ text }) => text),

@@ -6,6 +6,7 @@ import { counted, listed } from '../../text/words.ts';
 import type { TaintEntry } from '../taint-entry.ts';
 import type { TaintReport } from '../taints.ts';
 import { footerText } from './footer-text.ts';
+import { historyHeadlines, historyText } from './history-text.ts';
 import { uselessNodesHeadlines, uselessNodesText } from './useless-nodes-text.ts';
 
 const STYLES: Readonly<Record<TaintEntry['verdict'], Style>> = { orphaned: 'red', unknown: 'yellow', live: 'green' };
@@ -13,8 +14,9 @@ export const MAX_IN_FULL = 3;
 
 const verdictPhrase = ({ key, verdict, reason }: TaintEntry): string => `${key} is ${verdict} (${reason})`;
 
-function headline({ leftoverCordons: { length }, nodes }: TaintReport, own: readonly TaintEntry[]): string {
+function headline({ leftoverCordons: { length }, nodes, history }: TaintReport, own: readonly TaintEntry[]): string {
   const cordons = length > 0 ? ` ${counted(length, 'node has', 'nodes have')} a leftover cordon.` : '';
+  if (nodes.length === 0 && history.removals.length + history.dryRuns.length > 0) return 'There is no such node now.';
   if (own.length === 0)
     return `No watched taint on ${nodes.length === 1 ? nodes[0] : `any of ${counted(nodes.length, 'node')}`}.${cordons}`;
   const tally = Object.keys(STYLES).flatMap((verdict) => {
@@ -56,12 +58,15 @@ function* briefText(layout: Layout, entries: readonly TaintEntry[]): Iterable<st
 }
 
 export function* taintsText(report: TaintReport, layout: Layout, everyNode: boolean): Iterable<string> {
-  const { taints, leftoverCordons, autoscaler, notes, now } = report;
+  const { taints, leftoverCordons, autoscaler, history, notes, now } = report;
   const own = taints.filter(({ followsHard }) => !followsHard);
   const following = taints.filter(({ followsHard }) => followsHard);
   const followers = groupBy(following, ({ node }) => node);
   const shown = everyNode ? own : own.slice(0, MAX_IN_FULL);
-  yield layout.text([...uselessNodesHeadlines(report), headline(report, own)].join(' '), { style: 'bold' });
+  yield layout.text(
+    [...uselessNodesHeadlines(report), headline(report, own), ...historyHeadlines(history, now)].join(' '),
+    { style: 'bold' },
+  );
   for (const entry of shown)
     yield* entryText(layout, entry, entry.key === HARD_TAINT ? (followers.get(entry.node) ?? []) : [], now);
   if (own.length > shown.length) yield* briefText(layout, own.slice(shown.length));
@@ -71,6 +76,13 @@ export function* taintsText(report: TaintReport, layout: Layout, everyNode: bool
     yield* commandsText(layout, 'Unless someone wants it cordoned:', commands);
   }
   yield* uselessNodesText(report, layout, everyNode);
+  yield* historyText(
+    history,
+    layout,
+    everyNode || report.nodes.length <= 1 ? Number.POSITIVE_INFINITY : MAX_IN_FULL,
+    now,
+  );
+  const caveats = history.caveat ? [{ text: history.caveat }] : [];
   const whereabouts = own.some(({ key }) => isAutoscalerTaint(key)) ? [{ text: autoscaler.summary }] : [];
-  yield* footerText({ ...report, notes: [...whereabouts, ...notes] }, layout);
+  yield* footerText({ ...report, notes: [...whereabouts, ...caveats, ...notes] }, layout);
 }
