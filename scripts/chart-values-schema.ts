@@ -65,7 +65,7 @@ const values = group({
   livenessProbe: part,
   readinessProbe: part,
   nodeSelector: strings,
-  tolerations: parts,
+  tolerations: z.union([z.literal('auto'), parts]),
   affinity: part,
   topologySpreadConstraints: parts,
   service: group({ port: z.int().min(1).max(65_535), annotations: strings }),

@@ -12,7 +12,8 @@ nameOverride: ""
 fullnameOverride: ""
 commonLabels: {}
 
-# True drops the fixed UID and uses OpenShift's leader timings. "auto" asks the cluster, which "helm template" cannot do.
+# True drops the fixed UID and the control-plane tolerations, and uses OpenShift's leader timings.
+# "auto" asks the cluster, which "helm template" cannot do.
 openshift: auto
 
 replicaCount: 2
@@ -100,12 +101,9 @@ readinessProbe:
 
 nodeSelector:
   kubernetes.io/os: linux
-# It must be able to start when every worker carries the taint that it is there to remove.
-tolerations:
-  - { key: ToBeDeletedByClusterAutoscaler, operator: Exists, effect: NoSchedule }
-  - { key: node-role.kubernetes.io/control-plane, operator: Exists, effect: NoSchedule }
-  - { key: node-role.kubernetes.io/master, operator: Exists, effect: NoSchedule }
-  - { key: CriticalAddonsOnly, operator: Exists }
+# It must be able to start when every worker carries the taint that it is there to remove. So "auto" tolerates
+# ToBeDeletedByClusterAutoscaler, CriticalAddonsOnly and, except on OpenShift, the control plane. A list is used as given.
+tolerations: auto
 affinity: {}
 # One without a labelSelector gets that of these pods.
 topologySpreadConstraints:

@@ -168,6 +168,22 @@ suite('the chart', ['helm'], () => {
     expect(containerOf(deployment).args).toContain('--leader-elect-lease-duration=137s');
   });
 
+  const INFRA = { key: 'node-role.kubernetes.io/infra', operator: 'Exists', effect: 'NoSchedule' };
+  const CONTROL_PLANE_KEYS = ['control-plane', 'master'].map((role) => `node-role.kubernetes.io/${role}`);
+  const EVERYWHERE = [HARD, ...CONTROL_PLANE_KEYS, 'CriticalAddonsOnly'];
+  test.each([
+    [{}, EVERYWHERE],
+    [{ openshift: true }, [HARD, 'CriticalAddonsOnly']],
+    [{ openshift: true, tolerations: [INFRA] }, [INFRA.key]],
+    [{ openshift: true, tolerations: EVERYWHERE.map((key) => ({ key, operator: 'Exists' })) }, EVERYWHERE],
+    [{ tolerations: [] }, undefined],
+    [{ tolerations: null }, undefined],
+  ])('with %j, the controller and the cleanup Job tolerate %j', async (values, keys) => {
+    const objects = await renderChart(values, []);
+    for (const kind of ['Deployment', 'Job'])
+      expect(ofKind(objects, kind).spec.template.spec.tolerations?.map(({ key }) => key)).toEqual(keys);
+  });
+
   test('passes on the image, the Alertmanagers and their files', async () => {
     const digest = `sha256:${'a'.repeat(64)}`;
     const objects = await renderChart({

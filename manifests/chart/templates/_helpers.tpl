@@ -64,16 +64,30 @@ helm.sh/chart: {{ printf "%s-%s" .Chart.Name .Chart.Version | replace "+" "_" }}
 {{- if and (has "annotate" (dig "pods" "actions" list .Values.policy)) (not .Values.policy.dryRun) }}true{{ end }}
 {{- end }}
 
+{{/* ROSA and ARO refuse a customer's pod that tolerates the control plane. */}}
+{{- define "taintwarden.defaultTolerations" -}}
+- { key: ToBeDeletedByClusterAutoscaler, operator: Exists, effect: NoSchedule }
+{{- if not (include "taintwarden.onOpenShift" .) }}
+- { key: node-role.kubernetes.io/control-plane, operator: Exists, effect: NoSchedule }
+- { key: node-role.kubernetes.io/master, operator: Exists, effect: NoSchedule }
+{{- end }}
+- { key: CriticalAddonsOnly, operator: Exists }
+{{- end }}
+
 {{/* What the controller's pods and the cleanup Job's have in common. */}}
 {{- define "taintwarden.podSettings" -}}
 {{- $context := .Values.podSecurityContext | default dict }}
 {{- if include "taintwarden.onOpenShift" . }}
 {{- $context = omit $context "runAsUser" "runAsGroup" "fsGroup" }}
+{{- end }}
+{{- $placement := pick .Values "imagePullSecrets" "nodeSelector" "tolerations" "affinity" }}
+{{- if eq (toString .Values.tolerations) "auto" }}
+{{- $_ := set $placement "tolerations" (include "taintwarden.defaultTolerations" . | fromYamlArray) }}
 {{- end -}}
 enableServiceLinks: false
 securityContext: {{- toYaml $context | nindent 2 }}
-{{- range $field := list "imagePullSecrets" "nodeSelector" "tolerations" "affinity" }}
-{{- with get $.Values $field }}
+{{- range $field, $value := $placement }}
+{{- with $value }}
 {{ $field }}: {{- toYaml . | nindent 2 }}
 {{- end }}
 {{- end }}
