@@ -42,6 +42,9 @@ export interface ControllerSettings {
   readonly alertmanager: AlertRoute;
 }
 
+/** How long a read waits out 429s. A removal needs many reads, and would seldom get them all at the first try. */
+const READ_PATIENCE = 10_000;
+
 /** Returns once `stopping` has aborted, the fences are lifted and the lease is given up. */
 export async function runController(
   settings: ControllerSettings,
@@ -53,7 +56,11 @@ export async function runController(
   const policies = new CurrentPolicy(logger, dryRun);
   const firstReading = policyFile === undefined ? undefined : await requirePolicyFile(policyFile);
   const registry = new Registry();
-  const client = new KubeClient(connection, { userAgent: USER_AGENT, onAnswer: requestObserver(registry) });
+  const client = new KubeClient(connection, {
+    userAgent: USER_AGENT,
+    patience: READ_PATIENCE,
+    onAnswer: requestObserver(registry),
+  });
   const clock = new ServerClock(localClock, client);
   const store = new ClusterStore();
   // The watches outlast `stopping`, since lifting the fences needs them.

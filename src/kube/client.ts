@@ -1,11 +1,11 @@
 import { setMaxListeners } from 'node:events';
 import type { IncomingMessage } from 'node:http';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../text/input-error.ts';
 import { bodyOf, isProtobuf, refusal } from './answer.ts';
 import { ApiError, hasStatus } from './api-error.ts';
 import { backoff } from './backoff.ts';
 import type { BodyBuffer } from './body-buffer.ts';
+import { systemClock } from './clock.ts';
 import type { Connection, Credentials } from './connection.ts';
 import { PROTOBUF } from './protobuf.ts';
 import { routeName, Transport } from './transport.ts';
@@ -20,6 +20,8 @@ export interface CallOptions {
   readonly timeout?: number;
   /** The answer may be a page of a list, so the usual time limit is longer. */
   readonly large?: boolean;
+  /** For a GET, in place of the client's. */
+  readonly patience?: number;
   readonly buffer?: BodyBuffer;
   /** With this, protobuf is asked for. A server that answers in JSON all the same is still understood. */
   readonly fromProtobuf?: (body: Buffer) => unknown;
@@ -40,11 +42,15 @@ export interface ClientOptions {
   readonly compress?: boolean;
   /** How often a GET is tried again after a 429. */
   readonly retries?: number;
+  /** After those, it is tried again as long as the next try begins this soon after the first. */
+  readonly patience?: number;
   readonly onAnswer?: (method: string, status: number) => void;
 }
 
 const DEFAULT_TIMEOUT = 15_000;
 const LARGE_TIMEOUT = 60_000;
+/** A server that sheds a share of all calls is no likelier to take this one for its having waited longer. */
+const LONGEST_PATIENT_BACKOFF = 1000;
 /** Node takes a longer delay for none at all. */
 const LONGEST_TIMEOUT = 2 ** 31 - 1;
 
@@ -73,12 +79,17 @@ export class KubeClient {
   }
 
   async get<T>(path: string, options: CallOptions = {}): Promise<T> {
+    const { retries = 0, patience = 0 } = this.#options;
+    const deadline = performance.now() + (options.patience ?? patience);
     for (let failures = 1; ; failures++) {
       try {
         return await this.#call<T>({ ...options, method: 'GET', path });
       } catch (error) {
-        if (!hasStatus(error, 429) || failures > (this.#options.retries ?? 0)) throw error;
-        await sleep(backoff(failures, error));
+        const isOwed = failures <= retries;
+        const delay = backoff(failures, error, isOwed ? undefined : LONGEST_PATIENT_BACKOFF);
+        if (!hasStatus(error, 429) || !(isOwed || performance.now() + delay < deadline)) throw error;
+        // Once the signal has aborted, the next try fails as any aborted call does.
+        await systemClock.sleep(delay, options.signal);
       }
     }
   }

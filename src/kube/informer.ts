@@ -5,7 +5,7 @@ import { backoff } from './backoff.ts';
 import type { KubeClient } from './client.ts';
 import type { Clock } from './clock.ts';
 import { type Collection, listAll } from './list.ts';
-import { watch } from './watch.ts';
+import { longestSilence, watch } from './watch.ts';
 
 interface Versioned {
   readonly metadata?: { readonly name?: string; readonly namespace?: string; readonly resourceVersion?: string };
@@ -34,6 +34,8 @@ export interface InformerOptions {
 // A watch that ends sooner than this is not working, whatever its status was.
 const SHORTEST_GOOD_WATCH = 500;
 const REFUSAL_STANDS_FOR = 600_000;
+// A page that is given up on takes all the pages before it along.
+const PAGE_PATIENCE = 60_000;
 
 /** Lists a collection page by page and then watches it, for as long as it runs and whatever goes wrong. */
 export class Informer<T extends Versioned> {
@@ -43,6 +45,8 @@ export class Informer<T extends Versioned> {
   #resourceVersion: string | undefined;
   #state: 'starting' | 'healthy' | 'down' = 'starting';
   #hasSynced = false;
+  /** When a list or a watch last ended in good order, and so had left nothing out. */
+  #currentAt = Number.NEGATIVE_INFINITY;
 
   constructor(collection: Collection, sink: Sink<T>, options: InformerOptions) {
     this.#collection = collection;
@@ -55,7 +59,7 @@ export class Informer<T extends Versioned> {
     return this.#hasSynced;
   }
 
-  /** Synced and connected. An orderly reconnect, or a relist that succeeds, is no interruption. */
+  /** Synced and connected. An orderly reconnect, even after a few 429s, or a relist that succeeds, is no interruption. */
   get healthy(): boolean {
     return this.#state === 'healthy';
   }
@@ -78,6 +82,7 @@ export class Informer<T extends Versioned> {
         await this.#watch(this.#collection, this.#resourceVersion, signal, () => {
           failures = 0;
         });
+        this.#currentAt = this.#options.clock.elapsed();
       } catch (error) {
         if (signal.aborted) return;
         if (this.#options.optional && hasStatus(error, 403)) {
@@ -90,18 +95,28 @@ export class Informer<T extends Versioned> {
         const isGone = this.#options.optional === true && hasStatus(error, 404);
         const outdated = hasStatus(error, 410, 504) || isGone;
         if (outdated) this.#resourceVersion = undefined;
-        if (!(outdated && resuming)) this.#report(messageOf(error), isGone ? 'info' : 'warn');
-        await this.#options.clock.sleep(backoff(++failures, error), signal);
+        const delay = backoff(++failures, error);
+        const isHarmless = (outdated && resuming) || (hasStatus(error, 429) && this.#mayLagFor(delay));
+        if (!isHarmless) this.#report(messageOf(error), isGone ? 'info' : 'warn');
+        await this.#options.clock.sleep(delay, signal);
       }
     }
+  }
+
+  /** A watch that resumes late misses nothing. Until it does, it counts as a silent one, and is given as long. */
+  #mayLagFor(delay: number): boolean {
+    const { clock, watchLifetime } = this.#options;
+    return clock.elapsed() + delay - this.#currentAt < longestSilence(watchLifetime);
   }
 
   async #list(signal: AbortSignal): Promise<string> {
     this.#sink.beginList();
     const put = (object: T): void => this.#deliver('put', object);
-    const resourceVersion = await listAll(this.#options.client, this.#collection, put, signal);
+    const { client, clock } = this.#options;
+    const resourceVersion = await listAll(client, { ...this.#collection, patience: PAGE_PATIENCE }, put, signal);
     this.#sink.endList();
     this.#hasSynced = true;
+    this.#currentAt = clock.elapsed();
     return resourceVersion;
   }
 

@@ -41,11 +41,18 @@ interface Lease {
 
 export const UNCONTESTED: LeaderTerm = { signal: new AbortController().signal, assertHeld(): void {} };
 
+/** Tries come closer together as the deadline nears, whatever Retry-After says: a lost lead costs the server far more. */
+function pauseAfterFailure(timeLeft: number, retryPeriod: number): number {
+  return Math.min(Math.max(timeLeft / 4, retryPeriod / 20), retryPeriod);
+}
+
 export class LeaderElection {
   readonly #options: ElectionOptions;
   readonly #leases: string;
   // Another holder's lease is timed from when we saw it change, so that clocks need not agree.
   #observed: { readonly lease: Lease; readonly at: number } | undefined;
+  /** The lease as we wrote it, while nothing says that it has changed. With it, a renewal is one call and not two. */
+  #written: Lease | undefined;
   #heldUntil = Number.NEGATIVE_INFINITY;
   #lastProblem: string | undefined;
 
@@ -76,14 +83,16 @@ export class LeaderElection {
     // Its failure is met below, once the lease is no longer being renewed.
     leading.catch(() => {}).finally(() => done.abort());
 
+    let pause = retryPeriod;
     while (!done.signal.aborted && !lost.signal.aborted) {
       const cancelDeadline = clock.after(this.#heldUntil - clock.elapsed(), lose);
-      await clock.sleep(retryPeriod, done.signal);
+      await clock.sleep(pause, done.signal);
       const deadline = this.#heldUntil;
       const outcome = done.signal.aborted || lost.signal.aborted ? undefined : await this.#claim(lost.signal);
       // A renewal that came too late does not mend the break: someone else may have led in between.
       if (outcome === 'taken' || clock.elapsed() >= deadline) lose();
       cancelDeadline();
+      pause = outcome === 'held' ? retryPeriod : pauseAfterFailure(deadline - clock.elapsed(), retryPeriod);
     }
     if (lost.signal.aborted) logger.warn({ identity }, 'lost the lead; stopped writing');
     try {
@@ -95,9 +104,10 @@ export class LeaderElection {
 
   async #claim(signal: AbortSignal): Promise<'held' | 'taken' | 'failed'> {
     const { client, clock, logger, name, identity, leaseDuration, renewDeadline } = this.#options;
-    const call = { signal, timeout: renewDeadline / 2 };
+    const call = { signal, timeout: renewDeadline / 2, patience: 0 };
+    const written = this.#written;
     try {
-      const current = await client.find<Lease>(apiPath(this.#leases, name), call);
+      const current = written ?? (await client.find<Lease>(apiPath(this.#leases, name), call));
       if (current ? this.#isAnothers(current) : this.#mayStillBeAnothers()) return 'taken';
       const sentAt = clock.elapsed();
       const now = new Date(clock.now()).toISOString().replace('Z', '000Z');
@@ -113,10 +123,13 @@ export class LeaderElection {
         ? client.replace<Lease>(apiPath(this.#leases, name), { ...current, spec }, call)
         : client.create<Lease>(this.#leases, { metadata: { name }, spec }, call));
       this.#observed = { lease, at: sentAt };
+      this.#written = lease;
       this.#heldUntil = sentAt + renewDeadline;
       this.#lastProblem = undefined;
       return 'held';
     } catch (error) {
+      if (!hasStatus(error, 429)) this.#written = undefined;
+      if (written && hasStatus(error, 409)) return this.#claim(signal);
       const problem = messageOf(error);
       const news = problem !== this.#lastProblem && !hasStatus(error, 409) && !signal.aborted;
       if (news) logger.warn({ error: problem }, 'cannot take or renew the lease; retrying');
@@ -144,7 +157,7 @@ export class LeaderElection {
     const { client, logger, name, identity } = this.#options;
     const path = apiPath(this.#leases, name);
     try {
-      const lease = await client.get<Lease>(path, { timeout: 2000 });
+      const lease = await client.get<Lease>(path, { timeout: 2000, patience: 2000 });
       if (lease.spec?.holderIdentity !== identity) return;
       await client.replace(
         path,

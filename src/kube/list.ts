@@ -10,6 +10,8 @@ export interface Collection {
   readonly pageSize?: number;
   /** The caller can do without it, so a page gets no more time than any other call. */
   readonly isDispensable?: boolean;
+  /** How long each page may wait out 429s, in place of the client's usual time. */
+  readonly patience?: number;
   /** Decodes one item. With it, lists and watches are asked for in protobuf, which costs both ends a fraction of JSON. */
   readonly protobuf?: Decoder;
 }
@@ -34,7 +36,7 @@ async function handOver<T>(items: Iterable<T>, visit: (item: T) => void): Promis
 /** Hands over every item, holding at most two pages, and returns the resourceVersion to watch from. */
 export async function listAll<T>(
   client: KubeClient,
-  { path, query, pageSize = PAGE_SIZE, protobuf, isDispensable }: Collection,
+  { path, query, pageSize = PAGE_SIZE, protobuf, isDispensable, patience }: Collection,
   visit: (item: T) => void,
   signal?: AbortSignal,
 ): Promise<string> {
@@ -44,7 +46,7 @@ export async function listAll<T>(
   const fetchPage = (token?: string): Promise<ListPage<T>> => {
     const paging = { ...query, limit: pageSize, continue: token };
     const buffer = buffers[pages++ % buffers.length];
-    return client.get(path, { query: paging, signal, large: !isDispensable, buffer, fromProtobuf });
+    return client.get(path, { query: paging, signal, large: !isDispensable, patience, buffer, fromProtobuf });
   };
   for (let page = await fetchPage(); ; ) {
     const { items, metadata } = page;

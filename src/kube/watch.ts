@@ -53,6 +53,11 @@ function cutFrame(bytes: Buffer): Cut {
   return end > bytes.length ? undefined : { message: bytes.subarray(4, end), rest: bytes.subarray(end) };
 }
 
+/** A watch that has said nothing for this long is broken. */
+export function longestSilence(lifetime: number): number {
+  return Math.ceil(lifetime / 1000) * 1250 + 3000;
+}
+
 /** Returns when the server ends the watch in good order. Anything else is an ApiError. */
 export async function watch<T>(
   client: KubeClient,
@@ -67,11 +72,8 @@ export async function watch<T>(
     signal,
     fromProtobuf,
   });
-  const longestSilence = timeoutSeconds * 1250 + 3000;
-  const idle = setTimeout(
-    () => response.destroy(new Error(`silent for ${Math.round(longestSilence / 1000)}s`)),
-    longestSilence,
-  );
+  const silence = longestSilence(lifetime);
+  const idle = setTimeout(() => response.destroy(new Error(`silent for ${Math.round(silence / 1000)}s`)), silence);
   try {
     onOpen();
     const format = fromProtobuf && isProtobuf(response) ? { cut: cutFrame, parse: fromProtobuf } : JSON_LINES;

@@ -12,6 +12,13 @@ export const isFencing = (call) =>
 export const isFreshRead = ({ resource, query }) =>
   resource === 'pods' && /spec\.nodeName=/.test(query.get('fieldSelector') ?? '');
 
+/** Refuses 30% of all calls with a 429, until the rule that it returns is ended. */
+export const throttle = (proxy, dice, headers) =>
+  proxy.intercept(
+    () => dice.chance(0.3),
+    (call) => call.reply(429, undefined, headers),
+  );
+
 const RESOURCE = /^\/(?:api|apis\/[^/]+)\/[^/]+\/(?:namespaces\/[^/]+\/)?([^/]+)/;
 const statusOf = (code) => ({ kind: 'Status', status: 'Failure', code, message: 'refused by the proxy' });
 

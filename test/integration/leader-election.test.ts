@@ -35,13 +35,13 @@ suite('leader election', CONTROL_PLANE, () => {
     const stopping = new AbortController();
     const self = {
       terms: [],
-      reads: 0,
+      calls: 0,
       skipped: 0,
       leads: (count = 1) => eventually(() => self.terms[count - 1] ?? false),
       /** Returns once it has made a whole attempt since the call. */
       async hasTried() {
-        const before = self.reads;
-        await eventually(() => self.reads >= before + 3);
+        const before = self.calls;
+        await eventually(() => self.calls >= before + 5);
       },
       async stop() {
         stopping.abort();
@@ -49,7 +49,7 @@ suite('leader election', CONTROL_PLANE, () => {
         client.close();
       },
     };
-    const onAnswer = (method) => method === 'GET' && self.reads++;
+    const onAnswer = () => self.calls++;
     const client = new KubeClient(findConnection({ kubeconfig }, {}), { userAgent: 'test', onAnswer });
     const clock = { ...systemClock, elapsed: () => systemClock.elapsed() + self.skipped };
     const lease = { namespace: 'taintwarden', name: 'taintwarden', identity, ...TIMES };
@@ -127,18 +127,38 @@ suite('leader election', CONTROL_PLANE, () => {
     expect((await leader.leads(2)).assertHeld).not.toThrow();
   });
 
-  test('failed renewals end the term only at its deadline, and the next success begins a new one', async () => {
+  test('a renewal needs no read, and a lease that someone has labelled or deleted is still renewed', async () => {
     const leader = candidate('a', { server: proxy.url });
     const term = await leader.leads();
-    const outage = proxy.intercept(
-      ({ resource }) => resource === 'leases',
-      (call) => call.reply(500),
+    const reads = proxy.intercept(
+      ({ method }) => method === 'GET',
+      (call) => call.pass(),
     );
     await leader.hasTried();
-    expect(term.signal.aborted).toBe(false);
-    leader.skipped = TIMES.renewDeadline;
-    await eventually(() => term.signal.aborted);
-    outage.end();
-    expect((await leader.leads(2)).signal.aborted).toBe(false);
+    expect(reads.hits).toBe(0);
+    await warden.plane.api.patch(LEASE, { metadata: { labels: { team: 'nodes' } } });
+    await leader.hasTried();
+    expect([reads.hits, (await warden.plane.api.get(LEASE)).metadata.labels]).toEqual([1, { team: 'nodes' }]);
+    await warden.plane.api.send('DELETE', LEASE);
+    await leader.hasTried();
+    expect([term.signal.aborted, (await spec()).holderIdentity]).toEqual([false, 'a']);
   });
+
+  test.each([500, 429])(
+    'renewals that fail with %i end the term only at its deadline, and the next success begins a new one',
+    async (status) => {
+      const leader = candidate('a', { server: proxy.url });
+      const term = await leader.leads();
+      const outage = proxy.intercept(
+        ({ resource }) => resource === 'leases',
+        (call) => call.reply(status, undefined, { 'retry-after': '60' }),
+      );
+      await leader.hasTried();
+      expect(term.signal.aborted).toBe(false);
+      leader.skipped = TIMES.renewDeadline;
+      await eventually(() => term.signal.aborted);
+      outage.end();
+      expect((await leader.leads(2)).signal.aborted).toBe(false);
+    },
+  );
 });

@@ -8,8 +8,9 @@ import type { LeaderContext } from '../context.ts';
 
 const MAX_CONFLICTS = 20;
 
+/** It waits out no 429, since the evidence that was read before it would age meanwhile. */
 export function readNode(name: string, { client, term }: LeaderContext): Promise<V1Node | undefined> {
-  return client.find(objectPath('Node', name), { signal: term.signal });
+  return client.find(objectPath('Node', name), { signal: term.signal, patience: 0 });
 }
 
 /** Throws at once, with nothing sent, if the term is over. */
