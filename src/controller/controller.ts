@@ -4,7 +4,6 @@ import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { hostname } from 'node:os';
 import type { Logger } from 'pino';
-import { Registry } from 'prom-client';
 import { ClusterStore } from '../cluster/store.ts';
 import { KubeClient } from '../kube/client.ts';
 import type { Clock } from '../kube/clock.ts';
@@ -16,6 +15,7 @@ import { requirePolicyFile } from '../policy/file.ts';
 import { DEFAULT_POLICY } from '../policy/schema.ts';
 import { ModelCache } from '../scheduler/model-cache.ts';
 import { historyNameFor, USUAL_HISTORY } from '../taints/history.ts';
+import { BoundedRegistry } from '../telemetry/bounded-registry.ts';
 import { type ListenAddress, serveProbes } from '../telemetry/probes.ts';
 import { addProcessMetrics, queueObservers, requestObserver } from '../telemetry/runtime-metrics.ts';
 import { USER_AGENT, VERSION } from '../version.ts';
@@ -55,7 +55,7 @@ export async function runController(
   const { connection, policyFile, policyConfigMap, dryRun, lease } = settings;
   const policies = new CurrentPolicy(logger, dryRun);
   const firstReading = policyFile === undefined ? undefined : await requirePolicyFile(policyFile);
-  const registry = new Registry();
+  const registry = new BoundedRegistry();
   const client = new KubeClient(connection, {
     userAgent: USER_AGENT,
     patience: READ_PATIENCE,

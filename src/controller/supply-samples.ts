@@ -1,14 +1,13 @@
 // The series about node groups and new nodes. Their labels come from the cluster, so their number is capped.
 
 import type { Sample } from '../telemetry/sampled-gauge.ts';
-import { asLabel } from '../text/label-value.ts';
 import { MAX_GROUPS, type Overview } from './overview.ts';
 
 /** Past the cap a series loses its group, so the sum by state stays true. */
 export function scaleUpSamples(overview: Overview): Sample[] {
   return overview
     .scaleUps()
-    .map(({ state, group = '', pods }, index) => [{ state, group: index < MAX_GROUPS ? asLabel(group) : '' }, pods]);
+    .map(({ state, group = '', pods }, index) => [{ state, group: index < MAX_GROUPS ? group : '' }, pods]);
 }
 
 /** The groups that pods wait for come first, and then the largest. */
@@ -20,7 +19,7 @@ export function groupSamples(overview: Overview): Sample[] {
     .slice(0, MAX_GROUPS)
     .flatMap(({ name, size }) =>
       (['current', 'target', 'min', 'max'] as const).flatMap((bound): Sample[] =>
-        size[bound] === undefined ? [] : [[{ group: asLabel(name), bound }, size[bound]]],
+        size[bound] === undefined ? [] : [[{ group: name, bound }, size[bound]]],
       ),
     );
 }

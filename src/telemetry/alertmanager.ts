@@ -3,8 +3,10 @@ import { hasStatus } from '../kube/api-error.ts';
 import { backoff } from '../kube/backoff.ts';
 import type { Clock } from '../kube/clock.ts';
 import { messageOf } from '../text/input-error.ts';
+import { asLabels } from '../text/label-value.ts';
 import { MINUTE, SECOND } from '../text/time.ts';
 import { AlertmanagerInstance, type CredentialFiles } from './alertmanager-instance.ts';
+import { capFor } from './bounded-registry.ts';
 
 export interface Alert {
   /** The alert's identity: one whose labels change is resolved, and pages again. */
@@ -53,6 +55,16 @@ function postable({ alert, startedAt, resolvedAt }: Entry, now: number): object 
   };
 }
 
+/** Cleaned and capped as series are, so that both routes give an alert the same labels. */
+function bounded(alerts: readonly Alert[]): Alert[] {
+  const counts = new Map<string | undefined, number>();
+  return alerts.flatMap(({ labels, annotations }) => {
+    const count = (counts.get(labels.alertname) ?? 0) + 1;
+    counts.set(labels.alertname, count);
+    return count > capFor(labels) ? [] : [{ labels: asLabels(labels), annotations }];
+  });
+}
+
 function record(deliveries: Deliveries, alerts: readonly Alert[], now: number): void {
   const firing = new Map(alerts.map((alert) => [keyOf(alert), alert]));
   for (const [key, alert] of firing) {
@@ -92,7 +104,7 @@ export class AlertmanagerPusher {
     const { alerts, clock, logger } = this.#options;
     while (!signal.aborted) {
       try {
-        record(deliveries, alerts(), clock.now());
+        record(deliveries, bounded(alerts()), clock.now());
       } catch (error) {
         logger.error({ error: messageOf(error) }, 'cannot work out which alerts are firing; the last ones stand');
       }

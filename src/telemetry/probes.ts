@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createServer, type Server, type ServerResponse } from 'node:http';
-import type { Registry } from 'prom-client';
 import { InputError, messageOf } from '../text/input-error.ts';
+import type { BoundedRegistry } from './bounded-registry.ts';
 
 export interface ListenAddress {
   /** Undefined means every interface. */
@@ -10,7 +10,11 @@ export interface ListenAddress {
 }
 
 /** Serves /metrics, /healthz and /readyz. Liveness ignores the API server: a restart would not bring it back. */
-export async function serveProbes(address: ListenAddress, registry: Registry, isReady: () => boolean): Promise<Server> {
+export async function serveProbes(
+  address: ListenAddress,
+  registry: BoundedRegistry,
+  isReady: () => boolean,
+): Promise<Server> {
   const answer = (response: ServerResponse, status: number, body: string, type = 'text/plain'): void => {
     response.writeHead(status, { 'content-type': type }).end(body);
   };

@@ -2,14 +2,15 @@
 import { monitorEventLoopDelay } from 'node:perf_hooks';
 import { Counter, exponentialBuckets, Gauge, Histogram, type Registry } from 'prom-client';
 import type { QueueObserver } from '../kube/work-queue.ts';
+import type { BoundedRegistry } from './bounded-registry.ts';
 import { sampledGauges } from './sampled-gauge.ts';
 
 // Each sample wakes the process, and a quiet cluster should cost next to nothing.
 const LAG_RESOLUTION = 100;
 
-export function addProcessMetrics(registry: Registry): void {
+export function addProcessMetrics(registry: BoundedRegistry): void {
   const gauge = (name: string, help: string, value: () => number): void =>
-    sampledGauges(registry)(name, help, [], () => [[{}, value()]]);
+    sampledGauges(registry)(name, help, () => [[{}, value()]]);
   const startedAt = Math.round(performance.timeOrigin / 1000);
   gauge('process_resident_memory_bytes', 'Resident memory size in bytes.', () => process.memoryUsage.rss());
   gauge('process_start_time_seconds', 'When the process started, in Unix seconds.', () => startedAt);

@@ -1,18 +1,17 @@
-import { Gauge, type Registry } from 'prom-client';
+import type { BoundedRegistry } from './bounded-registry.ts';
 
 export type Sample = readonly [labels: Readonly<Record<string, string>>, value: number];
 
-export type AddGauge = (name: string, help: string, labelNames: string[], samples: () => Iterable<Sample>) => void;
+export type AddGauge = (name: string, help: string, samples: () => readonly Sample[]) => void;
 
-/** Gauges that are read from current state at each scrape, so that a series ends when its object does. */
-export function sampledGauges(registry: Registry): AddGauge {
-  return (name, help, labelNames, samples) => {
-    function collect(this: Gauge): void {
-      this.reset();
-      // With no labels, a reset leaves a zero behind, and zero would be a claim.
-      if (labelNames.length === 0) this.remove();
-      for (const [labels, value] of samples()) this.inc(labels, value);
-    }
-    new Gauge({ name, help, labelNames, registers: [registry], collect });
-  };
+/**
+ * Gauges that are read from current state at each scrape, so that a series ends when its object does.
+ * They are not prom-client's, which takes two sets of labels for one if they read alike when joined by commas.
+ */
+export function sampledGauges(registry: BoundedRegistry): AddGauge {
+  return (name, help, samples) =>
+    registry.add({
+      name,
+      get: async () => ({ name, help, type: 'gauge', values: samples().map(([labels, value]) => ({ labels, value })) }),
+    });
 }

@@ -188,6 +188,34 @@ suite('alerting', [...CONTROL_PLANE, 'prometheus', 'promtool', 'prometheus-alert
     expect(about(byRules, 'TaintwardenDeviceMissing', 'resolved', 'ailing')).toEqual([]);
   });
 
+  test('owners with unruly names each get one series and one alert, with the same clean labels', async () => {
+    const long = 'x'.repeat(5000);
+    const names = ['a\n', 'a\\u000a', '\u001b[2J\u202e\u0000', '"} 1\nup{a="\\', `${long}1`, `${long}2`];
+    const owners = [
+      ...names.map((name) => ({ kind: 'Unruly', name })),
+      { kind: `Unruly\r${long}`, name: 'kind' },
+      { kind: 'Unruly,owner_name:b', name: 'c' },
+      { kind: 'Unruly', name: 'b,owner_name:c' },
+    ];
+    const pods = owners.map((owner, index) => {
+      const ownerReferences = [{ ...owner, apiVersion: 'example.com/v1', uid: `owner-${index}`, controller: true }];
+      return pod(`unruly-${index}`, { metadata: { ownerReferences }, requests: { cpu: '999' } });
+    });
+    await warden.stage(pods);
+    const identities = (all) =>
+      [...new Set(all.map(({ owner_kind, owner_name }) => `${owner_kind} ${owner_name}`))]
+        .filter((identity) => identity.startsWith('Unruly'))
+        .sort();
+    const scraped = await eventually(async () => {
+      const found = await prometheus.query('taintwarden_workload_pending_seconds{owner_kind=~"Unruly.*"}');
+      expect(identities(found.map(({ metric }) => metric))).toHaveLength(owners.length);
+      return found.map(({ metric }) => metric);
+    });
+    for (const value of scraped.flatMap(Object.values)) expect(value).toMatch(/^[^\p{Cc}\u202e]{1,253}$/u);
+    const pushed = () => byPush.received('TaintwardenWorkloadStuck', 'firing').map(({ labels }) => labels);
+    await eventually(() => expect(identities(pushed())).toEqual(identities(scraped)));
+  });
+
   test('every query of the dashboard gets an answer from Prometheus', async () => {
     const { panels, templating } = JSON.parse(readProject('config/grafana-dashboard.json'));
     const [, metric, label] = templating.list.find(({ name }) => name === 'job').query.match(/\((\w+), (\w+)\)/);

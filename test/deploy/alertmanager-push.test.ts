@@ -62,6 +62,14 @@ function fileWith(content) {
 }
 
 suite('pushing to Alertmanager', ['prometheus-alertmanager', 'openssl'], () => {
+  test('cleans every label, and a flood of one alert crowds out no other', async () => {
+    const alertmanager = await alertmanagerForTest();
+    const flood = Array.from({ length: 2100 }, (_, index) => ({ labels: { alertname: 'Flood', name: `${index}` } }));
+    startPusher([alertmanager.url], [...flood, alert('a\n')]);
+    await eventually(async () => expect((await nodesIn(alertmanager))[0]).toMatch(/^a\\u000a~/));
+    expect(await alertmanager.alerts()).toHaveLength(2001);
+  });
+
   test('fires and resolves on every instance at once, and keeps new wording for the refresh', async () => {
     const [first, second] = [await alertmanagerForTest(), await alertmanagerForTest()];
     const pusher = startPusher([first.url, `${second.url}/api/v2/alerts`], [alert('a'), alert('b')]);

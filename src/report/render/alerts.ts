@@ -67,23 +67,22 @@ export function cordonAlert({ node, summary, commands }: CordonEntry): Alert {
 
 export function workloadAlert({ namespace, kind, name, cause, summary, fix }: StuckWorkload): Alert {
   const labels = { pod_namespace: namespace, owner_kind: kind, owner_name: name, cause };
-  const headline = `${kind} ${namespace}/${name} cannot be scheduled: ${cause}.`;
+  const headline = `${asLabel(kind)} ${namespace}/${asLabel(name)} cannot be scheduled: ${cause}.`;
   return alert('TaintwardenWorkloadStuck', labels, headline, summary, fix);
 }
 
 /** A workload that is suspended, queued or starting its pods in order lacks them too, and pages nobody. */
 export function refusalAlerts({ namespace, kind, name, cause, summary, fix }: MissingPods): Alert[] {
   const labels = { pod_namespace: namespace, owner_kind: kind, owner_name: name };
-  const headline = `${kind} ${namespace}/${name} cannot create its pods.`;
+  const headline = `${asLabel(kind)} ${namespace}/${asLabel(name)} cannot create its pods.`;
   return cause === 'CreationRefused' ? [alert('TaintwardenCreationRefused', labels, headline, summary, fix)] : [];
 }
 
 function groupAlerts({ state, group, pods, text, fix }: AwaitedScaleUp): Alert[] {
-  const name = group && asLabel(group);
   const about = (alertname: keyof typeof SEVERITIES, headline: string): Alert[] => [
-    alert(alertname, name ? { group: name } : {}, headline, `${text} Waiting: ${counted(pods, 'pod')}.`, fix),
+    alert(alertname, group ? { group } : {}, headline, `${text} Waiting: ${counted(pods, 'pod')}.`, fix),
   ];
-  const subject = name ? `node group ${name}` : 'the cluster';
+  const subject = group ? `node group ${asLabel(group)}` : 'the cluster';
   if (state === 'Failing') return about('TaintwardenScaleUpFailing', `Pods wait, and ${subject} fails to add nodes.`);
   return state === 'AtLimit' ? about('TaintwardenScaleUpAtLimit', `Pods wait, and ${subject} is at its limit.`) : [];
 }
@@ -109,13 +108,12 @@ export function scaleUpAlerts(scaleUps: readonly AwaitedScaleUp[]): Alert[] {
 export function startupAlert({ node: { name: node }, key, text }: StartupTaint): Alert {
   const headline = `Node ${node} still has its start-up taint, and takes no pods.`;
   const fix = `Mend what should lift it, and do not remove it by hand. See: taintwarden taints ${node}`;
-  return alert('TaintwardenStartupTaintStuck', { node, key: asLabel(key) }, headline, `${key}: ${text}`, fix);
+  return alert('TaintwardenStartupTaintStuck', { node, key }, headline, `${key}: ${text}`, fix);
 }
 
 export function deviceAlert({ node, resource, summary, fixes }: DeviceEntry): Alert {
-  const labels = { node, resource: asLabel(resource) };
-  const headline = `Node ${node} does not offer the ${labels.resource} that it should.`;
-  return alert('TaintwardenDeviceMissing', labels, headline, summary, fixes[0]?.text);
+  const headline = `Node ${node} does not offer the ${asLabel(resource)} that it should.`;
+  return alert('TaintwardenDeviceMissing', { node, resource }, headline, summary, fixes[0]?.text);
 }
 
 /** `why` is a clause. */

@@ -108,10 +108,11 @@ describe('pushed alerts', () => {
     ];
     const alerts = leaderOver([], { scaleUps }).alerts();
     expect(alerts.map(({ labels }) => labels)).toEqual([
-      { alertname: 'TaintwardenScaleUpFailing', severity: 'warning', group: 'gpu\\u000a' },
+      { alertname: 'TaintwardenScaleUpFailing', severity: 'warning', group: 'gpu\n' },
       { alertname: 'TaintwardenScaleUpAtLimit', severity: 'warning' },
       { alertname: 'TaintwardenAutoscalerDown', severity: 'warning' },
     ]);
+    expect(alerts[0].annotations.summary).toContain('group gpu\\u000a');
     expect(alerts[2].annotations).toMatchObject({ description: expect.stringContaining('5 pods'), fix: 'Act.' });
     expect(leaderOver([], { scaleUps, policy: { pods: { actions: [] } } }).alerts()).toEqual([]);
   });

@@ -22,14 +22,3 @@ test('past the cap, a group that pods wait for keeps its series, and a bound tha
     'min',
   ]);
 });
-
-test('long names stay distinct, and hold no control character or half of a pair', () => {
-  const scaleUps = ['a', 'b'].map((end) => ({
-    state: 'Failing',
-    group: `\u001b\ud800${'😀'.repeat(300)}${end}`,
-    pods: 1,
-  }));
-  const names = [...distinct(scaleUpSamples({ scaleUps: () => scaleUps }), 'group')];
-  expect(names.map((name) => [...name].length)).toEqual([253, 253]);
-  expect(names.join()).not.toMatch(/[\p{Cc}\p{Surrogate}]/u);
-});

@@ -1,0 +1,71 @@
+// Every series leaves the process through here, so no metric can carry raw text from a cluster, or grow without end.
+import { type Metric, Registry } from 'prom-client';
+import { asLabels } from '../text/label-value.ts';
+
+type Labels = Readonly<Record<string, string>>;
+
+interface Series {
+  /** Of a histogram's parts. */
+  readonly metricName?: string;
+  readonly labels: Labels;
+  readonly value: number;
+}
+
+/** All that the registry needs of a metric. */
+export interface Source {
+  readonly name: string;
+  get(): Promise<{ readonly name: string; readonly help: string; readonly type: string; readonly values: Series[] }>;
+}
+
+const MAX_SERIES = 2000;
+/** Three taints on each node of the largest cluster that Kubernetes supports. */
+const MAX_NODE_SERIES = 15_000;
+const MAX_OVERFLOW_SERIES = 200;
+const OTHER = '(other)';
+/** Their values are the program's own few words, so sums by them can stay true past the cap. */
+const CLASSES = ['bound', 'cause', 'le', 'reason', 'result', 'state', 'verdict'];
+
+/** How many series of one metric, or alerts of one name, may have labels of these names. */
+export function capFor(labels: Labels): number {
+  return 'node' in labels ? MAX_NODE_SERIES : MAX_SERIES;
+}
+
+function folded(labels: Labels, kept: readonly string[]): Labels {
+  return Object.fromEntries(Object.entries(labels).map(([name, value]) => [name, kept.includes(name) ? value : OTHER]));
+}
+
+/** The first keep their own labels. Those that end with the same labels are joined, since a scrape may hold no pair. */
+function bounded(all: readonly Series[], join: (left: number, right: number) => number): Series[] {
+  const kept = new Map<string, Series>();
+  for (const { metricName, labels: raw, value } of all) {
+    const keyOf = (labels: Labels): string => `${metricName}${JSON.stringify(labels, Object.keys(labels).sort())}`;
+    const fits = (labels: Labels, cap: number): boolean => kept.size < cap || kept.has(keyOf(labels));
+    let labels = asLabels(raw);
+    if (!fits(labels, capFor(raw))) labels = folded(labels, CLASSES);
+    if (!fits(labels, capFor(raw) + MAX_OVERFLOW_SERIES)) labels = folded(labels, []);
+    const key = keyOf(labels);
+    const twin = kept.get(key);
+    kept.set(key, { metricName, labels, value: twin ? join(twin.value, value) : value });
+  }
+  return [...kept.values()];
+}
+
+export class BoundedRegistry extends Registry {
+  add(source: Source): void {
+    this.registerMetric(source as unknown as Metric);
+  }
+
+  override async metrics(): Promise<string> {
+    const exposed = new Registry();
+    for (const source of this.getMetricsAsArray() as unknown as Source[]) {
+      const get: Source['get'] = async () => {
+        const metric = await source.get();
+        // Counts add up, but ages do not.
+        const isAge = metric.type === 'gauge' && metric.name.endsWith('_seconds');
+        return { ...metric, values: bounded(metric.values, isAge ? Math.max : (left, right) => left + right) };
+      };
+      exposed.registerMetric({ name: source.name, get } as unknown as Metric);
+    }
+    return exposed.metrics();
+  }
+}
