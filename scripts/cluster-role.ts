@@ -14,7 +14,7 @@ interface Rule {
 
 function rulesOf(resource: AnyResource): Rule[] {
   const { reading, verbs = [], optionalVerbs = [] } = resource;
-  const reads: Verb[] = reading.type === 'on-demand' ? [reading.by] : ['list', 'watch'];
+  const reads: Verb[] = reading.type !== 'on-demand' ? ['list', 'watch'] : reading.by ? [reading.by] : [];
   const name = reading.type === 'by-name' ? reading.name : undefined;
   const rule = (granted: readonly Verb[], optional: boolean): Rule => ({
     groups: groupsOf(resource),

@@ -10,14 +10,16 @@ import { addRun } from './run.ts';
 import { addSnapshot } from './snapshot.ts';
 import { addTaints } from './taints.ts';
 import type { Terminal } from './terminal.ts';
+import { addWhatIf } from './what-if.ts';
 
-const COMMANDS = [addTaints, addExplain, addDecode, addSnapshot, addCheckPolicy, addRun, addCleanup];
+const COMMANDS = [addTaints, addExplain, addWhatIf, addDecode, addSnapshot, addCheckPolicy, addRun, addCleanup];
 
 const EXAMPLES = `
 Examples:
   taintwarden taints                     which autoscaler taints are orphaned, and why
   taintwarden explain -A                 why each Pending pod is stuck, and what would fix it
   taintwarden explain -f must-gather/    the same from a saved dump
+  taintwarden what-if deploy.yaml        how many replicas would fit, before you apply it
   taintwarden decode '0/3 nodes are available: 3 Insufficient cpu.'
   taintwarden run --dry-run              run the controller, but change no Node or Pod
 

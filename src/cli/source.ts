@@ -24,6 +24,7 @@ export interface Source extends ReportContext {
   readonly defaultNamespace: string | undefined;
   /** Only for a live cluster. */
   readonly client: KubeClient | undefined;
+  readonly isSnapshot?: boolean;
 }
 
 type SourceFlags = ReportFlags & { readonly namespace?: string };
@@ -77,6 +78,7 @@ async function dumpSource(
     live: false,
     history: dump.history,
     client: undefined,
+    isSnapshot: dump.hasIntactSnapshot,
   };
 }
 

@@ -9,6 +9,7 @@ import type { KubeClient } from '../kube/client.ts';
 import type { Collection } from '../kube/list.ts';
 import { RESOURCES, WORKLOAD_KINDS } from '../resources/kinds.ts';
 import { BackgroundReader } from './background-reader.ts';
+import { readAllOfAdmission } from './read-admission.ts';
 import { collectionPath, JSON_PAGE_SIZE } from './resources.ts';
 
 /** An undefined namespace means all. */
@@ -93,5 +94,6 @@ export async function readAllWorkloads(
   const families = [...familiesIn(view, reader.store, undefined).values()];
   await Promise.all([readFailedPods(reader, families, view), reader.queueEntries(undefined)]);
   await readAroundShortfalls(reader, families, view);
+  await readAllOfAdmission(reader, ownNamespace);
   return reader.store;
 }

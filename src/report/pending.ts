@@ -97,7 +97,7 @@ function manifestNotes(view: ClusterView): Note[] {
   if (untried.size === 0) return [];
   for (const kind of ['Pod', 'ReplicaSet', 'Job'] as const)
     for (const { owner } of view.list(kind)) if (owner) untried.delete(workloadPhrase(owner));
-  const text = `Only Pods are tried, and not the template of ${listed([...untried])}. To try a template, give it as a Pod.`;
+  const text = `Only Pods are tried, and not the template of ${listed([...untried])}. To try a workload, give its manifest to \`taintwarden what-if\`.`;
   return untried.size > 0 ? [{ text }] : [];
 }
 

@@ -20,6 +20,7 @@ import { NODE_POOL } from './node-pool.ts';
 import { PERSISTENT_VOLUME } from './persistent-volume.ts';
 import { PERSISTENT_VOLUME_CLAIM } from './persistent-volume-claim.ts';
 import { POD } from './pod.ts';
+import { PRIORITY_CLASS } from './priority-class.ts';
 import { KUEUE_WORKLOAD, POD_GROUP, VOLCANO_QUEUE } from './queues.ts';
 import type { AnyResource, BuiltInApi, RecordFrom } from './resource.ts';
 import { RESOURCE_CLAIM, RESOURCE_CLAIM_TEMPLATE } from './resource-claim.ts';
@@ -54,6 +55,7 @@ const DECLARED = {
   LimitRange: LIMIT_RANGE,
   ResourceQuota: RESOURCE_QUOTA,
   RuntimeClass: RUNTIME_CLASS,
+  PriorityClass: PRIORITY_CLASS,
   ...WORKLOADS,
   Workload: KUEUE_WORKLOAD,
   PodGroup: POD_GROUP,

@@ -9,7 +9,7 @@ import { protobufResource, type RecordFrom } from './resource.ts';
 const BIND_COMPLETED = 'pv.kubernetes.io/bind-completed';
 export const SELECTED_NODE = 'volume.kubernetes.io/selected-node';
 
-const spec = fields({
+export const claimSpec = fields({
   storageClassName: at(5, text),
   volumeAttributesClassName: at(9, text),
   accessModes: at(1, texts),
@@ -29,7 +29,7 @@ export const PERSISTENT_VOLUME_CLAIM = protobufResource({
       ownerReferences,
       annotations: annotations(onlyKeys(BETA_CLASS, BIND_COMPLETED, SELECTED_NODE)),
     }),
-    spec: at(2, required(spec)),
+    spec: at(2, required(claimSpec)),
     status: at(3, phaseOnly),
   }),
   project: ({ metadata, spec = {}, status }, { name, namespace, uid }) => {

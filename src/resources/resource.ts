@@ -36,8 +36,8 @@ export type Reading =
     })
   /** The objects of one name, in every namespace. */
   | (Optional & { readonly type: 'by-name'; readonly name: string })
-  /** For one pod or node, when it needs them. */
-  | (Optional & { readonly type: 'on-demand'; readonly by: 'get' | 'list' });
+  /** For one pod or node, when it needs them. With no `by`, only a command does, so the controller has no such right. */
+  | (Optional & { readonly type: 'on-demand'; readonly by?: 'get' | 'list' });
 
 export interface Resource<Schema extends Field, Read, Kept extends Identity, Api extends BuiltInApi | OptionalApi> {
   readonly api: Api;

@@ -1,10 +1,13 @@
 import type { V1TopologySelectorTerm } from '@kubernetes/client-node';
 import { fields, listOf, required } from '../api/schema/fields.ts';
-import { metadata } from '../api/schema/metadata.ts';
+import { annotations, metadata } from '../api/schema/metadata.ts';
 import { text, texts } from '../api/schema/scalars.ts';
+import { parseTime } from '../text/time.ts';
 import { type RecordFrom, resource } from './resource.ts';
 
 export const NO_PROVISIONER = 'kubernetes.io/no-provisioner';
+
+const IS_DEFAULT = /^storageclass\.(beta\.)?kubernetes\.io\/is-default-class$/;
 
 const topology = fields({ matchLabelExpressions: listOf(fields({ key: text, values: texts })) });
 
@@ -14,14 +17,16 @@ export const STORAGE_CLASS = resource({
   namespaced: false,
   reading: { type: 'whole' },
   schema: fields({
-    metadata: metadata({}),
+    metadata: metadata({ annotations: annotations((key) => IS_DEFAULT.test(key)) }),
     provisioner: required(text),
     volumeBindingMode: text,
     allowedTopologies: listOf(topology),
   }),
-  project: ({ provisioner, volumeBindingMode, allowedTopologies = [] }, identity) => ({
+  project: ({ metadata, provisioner, volumeBindingMode, allowedTopologies = [] }, identity) => ({
     ...identity,
     provisioner,
+    isDefault: Object.entries(metadata.annotations ?? {}).some(([key, on]) => IS_DEFAULT.test(key) && on === 'true'),
+    createdAt: parseTime(metadata.creationTimestamp),
     waitsForConsumer: volumeBindingMode === 'WaitForFirstConsumer',
     allowedTopologies: allowedTopologies as V1TopologySelectorTerm[],
   }),

@@ -14,7 +14,7 @@ export interface FreeVolumes {
   smallestOn(node: Node, taken: ReadonlySet<Volume>): Volume | undefined;
 }
 
-function candidatesFor(claim: Claim, volumes: readonly Volume[]): Volume[] {
+export function candidatesFor(claim: Claim, volumes: readonly Volume[]): Volume[] {
   const usable = volumes.filter(
     (volume) =>
       volume.traits.className === claim.traits.className &&

@@ -77,7 +77,7 @@ export function dependsOnOtherPods({ code }: NodeBlocker): boolean {
 }
 
 /** Whether where one such pod lands matters to the next in nothing but room. */
-function isIndependent({ footprint, unscheduled: { spec } }: UnscheduledPod): boolean {
+export function isIndependent({ footprint, unscheduled: { spec } }: UnscheduledPod): boolean {
   return (
     footprint.hostPorts.length + footprint.volumes.length + footprint.antiAffinity.length === 0 &&
     !spec.affinity?.podAffinity?.[REQUIRED]?.length &&
@@ -90,7 +90,8 @@ function fitsNowhere({ blockers }: PreparedFit): boolean {
   return blockers.some(({ code }) => code !== 'NoNodes');
 }
 
-function placeAtOnce(pod: UnscheduledPod, count: number, model: ClusterModel, options: PlacementOptions): Placement {
+/** Gives how many such pods a node takes, of a pod that is independent. */
+export function roomFinder(pod: UnscheduledPod, model: ClusterModel): (info: NodeInfo | undefined) => number {
   const prepared = prepareFit(pod, model);
   // The room that is kept for a nominated pod is lost to those that do not outrank it.
   const withNominees = (info: NodeInfo): NodeInfo => {
@@ -100,10 +101,14 @@ function placeAtOnce(pod: UnscheduledPod, count: number, model: ClusterModel, op
     );
     return nominees.length > 0 ? new NodeInfo(info.node, [...info.pods, ...nominees]) : info;
   };
-  const roomOn = (info: NodeInfo | undefined): number =>
+  return (info) =>
     info && !fitsNowhere(prepared) && prepared.blockersOn(info).length === 0
       ? placesOn(withNominees(info), pod.footprint.requests)
       : 0;
+}
+
+function placeAtOnce(pod: UnscheduledPod, count: number, model: ClusterModel, options: PlacementOptions): Placement {
+  const roomOn = roomFinder(pod, model);
   let left = count;
   for (const info of options.nodeNames?.map((name) => model.nodeInfo(name)) ?? model.nodes) {
     left -= Math.min(left, roomOn(info));

@@ -23,8 +23,9 @@ const MAY_IMPORT = {
   telemetry: ['text', 'kube'],
   live: [...DECISIONS, 'kube'],
   dump: [...DECISIONS, 'kube', 'live'],
+  manifests: [...DECISIONS, 'dump'],
   controller: [...DECISIONS, 'report', 'kube', 'telemetry', 'live', 'version.ts'],
-  cli: [...DECISIONS, 'report', 'kube', 'telemetry', 'live', 'dump', 'controller', 'version.ts'],
+  cli: [...DECISIONS, 'report', 'kube', 'telemetry', 'live', 'dump', 'manifests', 'controller', 'version.ts'],
   'main.ts': ['cli', 'kube'],
   'version.ts': [],
 };

@@ -44,7 +44,7 @@ const affinity = fields({
   podAntiAffinity: at(3, podAffinity),
 });
 
-const toleration = fields({
+export const toleration = fields({
   key: at(1, text),
   operator: at(2, text),
   value: at(3, text),

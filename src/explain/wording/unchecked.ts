@@ -21,7 +21,7 @@ const GAP_COSTS: Partial<Record<Kind, string>> = {
   VolumeAttachment: 'volumes that are still detaching are not counted',
 };
 
-function describeUnchecked(unchecked: Unchecked): string {
+export function describeUnchecked(unchecked: Unchecked): string {
   switch (unchecked.what) {
     case 'kind':
       return `${capitalized(unchecked.gap.detail)}, so ${GAP_COSTS[unchecked.kind] ?? 'what depends on them is unchecked'}.`;

@@ -32,7 +32,7 @@ interface Need {
 /** Controllers back off to this. */
 export const RETRY = 'The next try comes within 17 minutes';
 
-function amountsOf(quantities: Readonly<Record<string, string>>): Amounts {
+export function amountsOf(quantities: Readonly<Record<string, string>>): Amounts {
   return Object.fromEntries(Object.entries(quantities).map(([key, value]) => [key, parseAmount(unitOf(key), value)]));
 }
 

@@ -358,7 +358,12 @@ export const SAMPLES = [
     {},
     { spec: { limits: [{ type: 'Container', default: size, defaultRequest: size, min: size, max: size }] } },
   ),
-  sample('RuntimeClass', {}, { scheduling: { nodeSelector: { a: 'b' } } }),
+  sample(
+    'RuntimeClass',
+    {},
+    { overhead: { podFixed: size }, scheduling: { nodeSelector: { a: 'b' }, tolerations: [{ key: 'a' }] } },
+  ),
+  sample('PriorityClass', {}, { value: 5, globalDefault: true, preemptionPolicy: 'Never' }),
   ...['ReplicaSet', 'Deployment', 'StatefulSet', 'Job', 'ReplicationController'].map((kind) =>
     sample(kind, {}, { spec: { template }, status: { updateRevision: 'r', observedGeneration: 2 } }),
   ),

@@ -26,7 +26,7 @@ const CLUSTER_AUTOSCALER = {
   name: CLUSTER_AUTOSCALER_NAME,
 };
 
-function figurePhrase({ of, gpuType }: ClusterLimit, figure: number): string {
+export function figurePhrase({ of, gpuType }: ClusterLimit, figure: number): string {
   if (of === 'memory') return `${numeral(Math.ceil(figure))} GiB of memory`;
   return counted(figure, { nodes: 'node', cpu: 'core', gpu: `${gpuType} GPU` }[of]);
 }
@@ -61,8 +61,7 @@ function raiseMaximum({ group: { name, nodes, size, scalable } }: Trial, to: num
 }
 
 /** None where no limit stands in the way of the waiting pods. */
-export function raiseFixes(inquiry: Inquiry): Fix[] {
-  const plan = planOf(inquiry);
+export function raiseFixes(inquiry: Inquiry, plan = planOf(inquiry)): Fix[] {
   const { places, of, isExact, newNodes } = plan;
   const raises = plan.raises.map(({ trial, size }) => {
     const pool = regionalPoolOf(trial, inquiry);

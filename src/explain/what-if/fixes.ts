@@ -1,0 +1,45 @@
+// A diagnosis's fixes, as they apply to pods that do not exist yet.
+
+import type { Diagnosis } from '../diagnose.ts';
+import { aimOf, type Fix, inOrderOfAims, type Remedy } from '../fixes/remedy.ts';
+import type { Outcome } from './index.ts';
+import { manifestPhrase, type Written } from './manifest.ts';
+import type { World } from './world.ts';
+
+/** These ask why the autoscaler has not answered a pod that it has never seen, or remake one that was never made. */
+const OF_LIVE_PODS = [
+  'await-node',
+  'await-answer',
+  'ask-autoscaler',
+  'read-autoscaler-log',
+  'renew-pod',
+  'replace-old-pod',
+];
+
+/** An edit is made in the manifest, and no command touches what is not there yet. */
+function inManifest({ remedies, ...fix }: Fix, workload: Written): Fix {
+  const firstEdit = remedies.find(({ patchSpec, injector }) => patchSpec && !injector);
+  const reworded = (remedy: Remedy): Remedy => {
+    const { text, patchSpec, isOwners } = remedy;
+    const where = remedy === firstEdit ? `in ${manifestPhrase(workload)}, ` : '';
+    return {
+      ...remedy,
+      text: (lineage) => where + (typeof text === 'string' ? text : text(lineage)),
+      // The wording then adds no step to make the pod again.
+      inPlace: true,
+      commands: patchSpec || isOwners ? undefined : remedy.commands,
+    };
+  };
+  return { ...fix, remedies: remedies.map(reworded) };
+}
+
+export function fixesOf({ attempt, growth }: Outcome, { fixes }: Diagnosis, world: World): Fix[] {
+  const isMoot = ({ type, leavers = [] }: Remedy): boolean =>
+    OF_LIVE_PODS.includes(type) || leavers.some((pod) => world.isArrival(pod));
+  // The growth has counted all the workloads, so its own fixes take the place of any other supply.
+  const isSuperseded = (fix: Fix): boolean => growth !== undefined && aimOf(fix) === 'supply';
+  const own = fixes.filter((fix) => !fix.remedies.some(isMoot) && !isSuperseded(fix));
+  // A limit that suits only the replicas that were tried would be a wrong figure.
+  const raises = attempt.tried === attempt.wanted ? (growth?.fixes ?? []) : [];
+  return inOrderOfAims([...raises, ...own]).map((fix) => inManifest(fix, attempt.workload));
+}

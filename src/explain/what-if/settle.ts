@@ -1,0 +1,89 @@
+// Gives a workload's waiting replicas their nodes. Like the scheduler, it favours those with the most room.
+
+import { groupBy } from '../../api/group-by.ts';
+import { prepareFit } from '../../scheduler/fit.ts';
+import type { NodeInfo } from '../../scheduler/node-info.ts';
+import { placesOn, roomFinder } from '../../scheduler/placement.ts';
+import type { Attempt, Created } from './attempt.ts';
+import { takeVolumes } from './claims.ts';
+import type { World } from './world.ts';
+
+/** Shares out `count`, each to whichever has the most room left. */
+export function levelled(rooms: readonly number[], count: number): number[] {
+  const above = (level: number): number => rooms.reduce((sum, room) => sum + Math.max(room - level, 0), 0);
+  let [low, high] = [0, rooms.reduce((a, b) => Math.max(a, b), 0)];
+  while (low < high) {
+    const middle = Math.floor((low + high) / 2);
+    if (above(middle) <= count) high = middle;
+    else low = middle + 1;
+  }
+  let spare = low > 0 ? count - above(low) : 0;
+  return rooms.map((room) => Math.max(room - low, 0) + Number(room >= low && spare > 0 && spare-- > 0));
+}
+
+function settleAlike(attempt: Attempt, world: World, atHome: boolean): void {
+  const [{ pod }, { model }] = [attempt.first, world];
+  const roomOn = roomFinder(pod, model);
+  const settle = (name: string, count: number): void => {
+    if (count <= 0) return;
+    world.settle(pod, name, count);
+    attempt.nodes.add(name);
+  };
+  if (atHome) {
+    attempt.waiting = [...groupBy(attempt.waiting, ({ home }) => home)].flatMap(([home = '', replicas]) => {
+      const count = Math.min(Math.max(roomOn(model.nodeInfo(home)), 0), replicas.length);
+      settle(home, count);
+      return replicas.slice(count);
+    });
+    return;
+  }
+  const shares = levelled(model.nodes.map(roomOn), attempt.waiting.length);
+  for (const [index, { node }] of model.nodes.entries()) settle(node.name, shares[index] ?? 0);
+  attempt.waiting = attempt.waiting.slice(shares.reduce((sum, share) => sum + share, 0));
+}
+
+function settleInTurn(attempt: Attempt, world: World, atHome: boolean): void {
+  const { requests } = attempt.first.pod.footprint;
+  const names = world.model.nodes
+    .map((info) => ({ name: info.node.name, room: placesOn(info, requests) }))
+    .sort((a, b) => b.room - a.room)
+    .map(({ name }) => name);
+  let next = 0;
+  const nodeFor = ({ pod, home }: Created): NodeInfo | undefined => {
+    const prepared = prepareFit(pod, world.model);
+    for (let step = 0; prepared.blockers.length === 0 && step < (atHome ? 1 : names.length); step++) {
+      const info = world.model.nodeInfo((atHome ? home : names[next++ % names.length]) ?? '');
+      if (info && prepared.blockersOn(info).length === 0) return info;
+    }
+    return undefined;
+  };
+  const isOrdered = attempt.workload.record?.series?.isOrdered;
+  let isFull = false;
+  attempt.waiting = attempt.waiting.filter((replica) => {
+    const isHopeless = atHome ? replica.home === undefined : isFull && (isOrdered || !replica.hasPast);
+    const info = isHopeless ? undefined : nodeFor(replica);
+    isFull ||= !info && (isOrdered || !replica.hasPast);
+    if (!info) return true;
+    world.settle(replica.pod, info.node.name);
+    takeVolumes(replica.pod, info.node, world);
+    attempt.nodes.add(info.node.name);
+    return false;
+  });
+}
+
+/** `attempts` are in the order in which they get room. */
+export function settleAll(attempts: readonly Attempt[], world: World): void {
+  const settle = (attempt: Attempt, atHome: boolean): boolean => {
+    const before = attempt.waiting.length;
+    if (before > 0) (attempt.isAlike ? settleAlike : settleInTurn)(attempt, world, atHome);
+    return attempt.waiting.length < before;
+  };
+  // A pod that is replaced holds its place until then, so no other workload can count on that.
+  const daemons = attempts.filter(({ workload }) => workload.kind === 'DaemonSet');
+  const others = attempts.filter((attempt) => !daemons.includes(attempt));
+  for (const attempt of attempts.filter(({ old }) => old.length > 0)) settle(attempt, true);
+  for (const attempt of daemons) settle(attempt, true);
+  // One may wait for the pods of another, to be near them or to even out a spread.
+  for (let isMoving = true; isMoving; )
+    isMoving = others.map((attempt) => settle(attempt, false)).includes(true) && others.some(({ isAlike }) => !isAlike);
+}
