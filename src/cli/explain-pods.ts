@@ -16,10 +16,11 @@ import type { Source } from './source.ts';
 /** An undefined namespace means all. */
 export function unscheduledIn({ view }: Source, namespace: string | undefined): UnscheduledPod[] {
   const gap = view.gap('Pod');
-  if (gap && gap.type !== 'partial') throw new InputError(`there is nothing to explain: ${gap.detail}`);
-  return [...view.unscheduledPods()]
-    .filter((pod) => namespace === undefined || pod.namespace === namespace)
-    .sort(byName);
+  const pods = [...view.unscheduledPods()].filter((pod) => namespace === undefined || pod.namespace === namespace);
+  const isHidden = gap?.type === 'partial' && gap.denied && namespace && !gap.namespaces.includes(namespace);
+  if (gap && (gap.type !== 'partial' || (isHidden && pods.length === 0)))
+    throw new InputError(`there is nothing to explain: ${gap.detail}`);
+  return pods.sort(byName);
 }
 
 /** Each diagnosis is made as it is asked for, since one holds a verdict on every node. */

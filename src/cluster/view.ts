@@ -9,8 +9,8 @@ export type Gap =
   /** A dump holds none of this kind. */
   | { readonly type: 'not-saved'; readonly detail: string }
   /**
-   * Only some are there. `namespaces` are those known to be whole. `denied`: the rest was refused. `malformed`: some
-   * were skipped.
+   * Only some are there. `namespaces` are those known to be whole. `denied`: the rest was refused, or its file
+   * cannot be read. `malformed`: some were skipped.
    */
   | {
       readonly type: 'partial';

@@ -28,11 +28,23 @@ function momentIn(kind: Kind, object: ApiObject): [number | undefined, Moment['s
   return [heartbeats?.reduce((a, b) => latest(a, b), undefined), 'node heartbeat'];
 }
 
-function flawIn(kind: Kind, { metadata }: ApiObject, line: number, error: unknown): Flaw {
+function flawIn(kind: Kind, { metadata }: ApiObject, line: number, error: unknown, mayBeCut: boolean): Flaw {
   const name = typeof metadata?.name === 'string' ? ` ${truncated(metadata.name, 253)}` : '';
   const cause = messageOf(error);
-  const hint = cause.endsWith('is missing') ? '; is the file cut short?' : '';
+  const hint = mayBeCut && cause.endsWith('is missing') ? '; is the file cut short?' : '';
   return new Flaw(line, `in the ${kind}${name} that starts here, ${cause}${hint}`);
+}
+
+function checked(kind: Kind, written: ApiObject): ApiObject {
+  const { schema } = RESOURCES[kind];
+  try {
+    return check(schema, written) as ApiObject;
+  } catch (error) {
+    // Older API servers store a StatefulSet's template unchecked, and refuse only its pods.
+    const isStored = kind === 'StatefulSet' && written.metadata?.resourceVersion;
+    if (isStored && messageOf(error).startsWith('spec.template.')) return schema.redact(written) as ApiObject;
+    throw error;
+  }
 }
 
 /** The objects of all files, each once and at its newest. */
@@ -52,10 +64,10 @@ export class Contents {
   }
 
   /** Returns the object's metadata, with its defaults. */
-  add(kind: Kind, written: Fields, line: number): ApiObject['metadata'] {
+  add(kind: Kind, written: Fields, line: number, mayBeCut = false): ApiObject['metadata'] {
     if (++this.objects > LIMITS.objects) throw new DumpTooLarge(`there are over ${counted(LIMITS.objects, 'object')}`);
     try {
-      const object = check(RESOURCES[kind].schema, written) as ApiObject;
+      const object = checked(kind, written);
       applyDefaults(kind, object, written, this.#namespace);
       const [at, sign] = momentIn(kind, object) ?? [];
       if (at !== undefined && sign) this.witness({ at, sign });
@@ -64,13 +76,9 @@ export class Contents {
       if (isKept && this.#isNewest(kind, object)) this.store.add(kind, object);
       return object.metadata;
     } catch (error) {
-      if (isBuiltIn(kind) || !this.#skip(kind, written, error)) throw flawIn(kind, written, line, error);
+      if (isBuiltIn(kind) || !this.#skip(kind, written, error)) throw flawIn(kind, written, line, error, mayBeCut);
       return written.metadata as ApiObject['metadata'];
     }
-  }
-
-  noteMalformed(kind: Kind, description: string): void {
-    if (!this.malformed.get(kind)?.push(description)) this.malformed.set(kind, [description]);
   }
 
   /** False for a Machine with no name, which could be that of any node. */
@@ -82,7 +90,8 @@ export class Contents {
       const why = `it is malformed: ${messageOf(error)}`;
       this.store.put(kind, { name, namespace, uid: '', state: 'unreadable', why });
     }
-    this.noteMalformed(kind, describeMalformed(kind, written, error));
+    const description = describeMalformed(kind, written, error);
+    if (!this.malformed.get(kind)?.push(description)) this.malformed.set(kind, [description]);
     return true;
   }
 

@@ -52,14 +52,17 @@ export class Coverage {
   /** Kinds with an empty typed list that does not say of which namespace it is. */
   readonly #empty = new Set<Kind>();
 
+  readonly #knownNamespaces: readonly string[];
+
   /** Manifests by themselves are all that there is. Beside a cluster's objects they only add to them. */
-  constructor(files: readonly ListedFile[], hasServedObjects: boolean) {
+  constructor(files: readonly ListedFile[], hasServedObjects: boolean, knownNamespaces: readonly string[]) {
+    this.#knownNamespaces = knownNamespaces;
     const counts = ({ size, served }: Listing): boolean => !hasServedObjects || served > 0 || size === 0;
     for (const { listings, place } of files) this.#addFile(listings.filter(counts), place);
   }
 
   #addFile(listings: readonly Listing[], place: Place | undefined): void {
-    if (place?.layout === 'must-gather') {
+    if (place?.isGathered) {
       // It saves the namespaces that it visits, and every object of the other kinds that have no namespace.
       if (place.kind && place.kind !== 'Namespace') this.#add(place.kind, new Set([place.namespace ?? '']));
       return;
@@ -81,7 +84,14 @@ export class Coverage {
   extent(kind: Kind, count: number): Extent | undefined {
     const extent = this.#extents.get(kind);
     if (extent === undefined) return count === 0 && this.#empty.has(kind) ? 'all' : undefined;
-    return extent === 'all' || QUIET_NAMESPACES.every((name) => extent.has(name)) ? 'all' : extent;
+    const all = [...QUIET_NAMESPACES, ...this.#knownNamespaces];
+    return extent === 'all' || all.every((name) => extent.has(name)) ? 'all' : extent;
+  }
+
+  /** Those in which the kind was listed one namespace at a time. */
+  namespaces(kind: Kind): string[] {
+    const extent = this.#extents.get(kind) ?? [];
+    return extent === 'all' ? [] : [...extent].sort();
   }
 
   #add(kind: Kind, extent: Extent): void {

@@ -20,7 +20,12 @@ export interface DumpFile {
   readonly path: string;
   /** The user named it, whereas a folder or an archive may hold files of any sort. */
   readonly named: boolean;
-  readonly bytes: Bytes;
+}
+
+export interface FileReader {
+  read(file: DumpFile, bytes: Bytes): Promise<void>;
+  /** The file cannot be opened. Throws if the dump cannot do without it. */
+  fail(file: DumpFile, error: unknown): void;
 }
 
 const TAR_BLOCK = 512;
@@ -58,27 +63,40 @@ async function peek(bytes: Bytes): Promise<[head: Buffer, all: Bytes]> {
   return [head, all()];
 }
 
-/** For a reader that may stop early. The stream stays open, since to destroy an entry would destroy its archive. */
+/**
+ * For a reader that may stop early. The stream stays open, since to destroy an entry would destroy its archive.
+ * Reads take turns, and an error is thrown again at each, so that a broken archive never passes for one bad entry.
+ */
 function leftOpen(stream: AsyncIterable<unknown>): Bytes {
   const iterator = stream[Symbol.asyncIterator]() as AsyncIterator<Buffer>;
-  return { [Symbol.asyncIterator]: () => ({ next: () => iterator.next() }) };
+  let last: Promise<IteratorResult<Buffer>> | undefined;
+  const next = (): Promise<IteratorResult<Buffer>> => {
+    last = last?.then(() => iterator.next()) ?? iterator.next();
+    return last;
+  };
+  return { [Symbol.asyncIterator]: () => ({ next }) };
 }
 
-/** Hands files to `visit` one after another, and keeps them all within the limits. */
+/** A link that leads nowhere is opened all the same, so that it fails as any other file does. */
+async function mayBeFile(path: string): Promise<boolean> {
+  return (await stat(path).catch(() => undefined))?.isFile() ?? true;
+}
+
+/** Hands files to a reader one after another, and keeps them all within the limits. */
 export class FileWalker {
-  readonly #visit: (file: DumpFile) => Promise<void>;
+  readonly #reader: FileReader;
   #files = 0;
   #stored = 0;
   #inflated = 0;
 
-  constructor(visit: (file: DumpFile) => Promise<void>) {
-    this.#visit = visit;
+  constructor(reader: FileReader) {
+    this.#reader = reader;
   }
 
   async walk(path: string, stdin: () => Bytes): Promise<void> {
     const name = path === '-' ? 'standard input' : path;
     try {
-      if (path === '-') await this.#unpack({ name, path: '', named: true, bytes: this.#metered(stdin(), 'stored') });
+      if (path === '-') await this.#unpack({ name, path: '', named: true }, this.#metered(stdin(), 'stored'));
       else if ((await stat(path)).isDirectory()) await this.#walkFolder(path, true);
       else await this.#open(path, true);
     } catch (error) {
@@ -95,7 +113,7 @@ export class FileWalker {
       const wanted = isWorthReading(resolve(path)) || (isTop && ARCHIVE_NAME.test(path));
       try {
         if (entry.isDirectory() && !entry.name.startsWith('.')) await this.#walkFolder(path, false);
-        else if (wanted && (await stat(path)).isFile()) await this.#open(path, false);
+        else if (wanted && (await mayBeFile(path))) await this.#open(path, false);
       } catch (error) {
         throw located(path, error);
       }
@@ -105,22 +123,29 @@ export class FileWalker {
   async #open(path: string, named: boolean): Promise<void> {
     const stream = createReadStream(path);
     try {
-      await this.#unpack({ name: path, path: resolve(path), named, bytes: this.#metered(stream, 'stored') });
+      await this.#unpack({ name: path, path: resolve(path), named }, this.#metered(stream, 'stored'));
     } finally {
       stream.destroy();
     }
   }
 
-  async #unpack(file: DumpFile, inArchive = false): Promise<void> {
-    let [head, bytes] = await peek(file.bytes);
+  async #unpack(file: DumpFile, stored: Bytes, inArchive = false): Promise<void> {
+    const opened = await this.#inflate(stored).catch((error) => this.#reader.fail(file, error));
+    if (!opened) return;
+    const [head, bytes] = opened;
+    if (head.toString('latin1', 257, 262) === 'ustar' && !inArchive) await this.#walkArchive(file.name, bytes);
+    else await this.#reader.read(file, bytes);
+  }
+
+  async #inflate(stored: Bytes): Promise<[head: Buffer, all: Bytes]> {
+    let [head, bytes] = await peek(stored);
     if (head[0] === 0x1f && head[1] === 0x8b) {
       const inflated = pipeline(Readable.from(bytes, { objectMode: false }), createGunzip(), () => {});
       [head, bytes] = await peek(this.#metered(inflated, 'inflated'));
     }
     const packing = Object.entries(OTHER_PACKINGS).find(([, magic]) => head.toString('hex', 0, 6).startsWith(magic));
     if (packing) throw new Flaw(undefined, `this is a ${packing[0]} file; unpack it, and give the result to -f`);
-    if (head.toString('latin1', 257, 262) === 'ustar' && !inArchive) await this.#walkArchive(file.name, bytes);
-    else await this.#visit({ ...file, bytes });
+    return [head, bytes];
   }
 
   /** Nothing is written to disk, so an entry's name is only ever text. */
@@ -135,8 +160,7 @@ export class FileWalker {
       const content = leftOpen(entry);
       this.#countFile();
       try {
-        if (type === 'file' && isWorthReading(path))
-          await this.#unpack({ name, path, named: false, bytes: content }, true);
+        if (type === 'file' && isWorthReading(path)) await this.#unpack({ name, path, named: false }, content, true);
         for await (const _unread of content);
       } catch (error) {
         throw located(name, error);

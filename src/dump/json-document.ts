@@ -134,6 +134,6 @@ export class JsonDocument {
   #end(envelope: string): void {
     // What came before the items has been parsed once, so a fault lies after them.
     const value = parseJson(envelope, this.firstLine + this.#linesTaken);
-    this.#sink.endDocument(Array.isArray(value) ? BARE_LIST : value, this.firstLine);
+    this.#sink.endDocument(Array.isArray(value) ? BARE_LIST : value, this.firstLine, true);
   }
 }

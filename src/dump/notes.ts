@@ -1,5 +1,6 @@
 // What a reader must know of a dump to weigh the answer. A gap that costs this answer nothing is not mentioned.
 
+import { basename } from 'node:path';
 import { HARD_TAINT, SOFT_TAINT } from '../api/well-known.ts';
 import { malformedNotes } from '../cluster/malformed.ts';
 import type { Note } from '../cluster/note.ts';
@@ -14,10 +15,13 @@ import { capitalized, counted, listed } from '../text/words.ts';
 import type { Moment } from './contents.ts';
 import { hasOnlyIdlePods } from './gaps.ts';
 import { groupNotes } from './group-notes.ts';
+import { causeOf } from './losses.ts';
 import type { Dump } from './read-dump.ts';
 import { SAVE_COMMAND, SAVE_DEVICES_COMMAND, saveMachinesCommand } from './save-command.ts';
 
 type Cost = readonly [kind: Kind, matters: boolean, cost: string];
+
+const MOST_LOSSES = 5;
 
 function taintCosts(view: ClusterView, tainted: readonly Node[]): Cost[] {
   const soft = [...view.list('Node')].some((node) => findTaint(node, SOFT_TAINT) && !findTaint(node, HARD_TAINT));
@@ -90,17 +94,45 @@ function deviceNotes(view: ClusterView): Note[] {
   ];
 }
 
-export function dumpNotes({ store, skipped, skippedMachines, editedSnapshots, hasIntactSnapshot }: Dump): Note[] {
+function lossRemarks(losses: Dump['losses']): string[] {
+  const remarks = losses.slice(0, MOST_LOSSES).map((loss) => `Warning: skipped ${causeOf(loss)}.`);
+  const rest = losses.slice(MOST_LOSSES).map(({ name }) => name);
+  return rest.length > 0 ? [...remarks, `Warning: ${listed(rest, 2)} cannot be read either.`] : remarks;
+}
+
+/** Insights writes x's for the values of most labels, and troubleshoot.sh hides what looks like an address. */
+function maskedLabelNotes(view: ClusterView): Note[] {
+  const labels = [...view.list('Node')].flatMap(({ labels }) => Object.entries(labels));
+  const masked = new Set(labels.flatMap(([key, value]) => (/^xx+$|\*HIDDEN\*/.test(value) ? key : [])));
+  const specs = new Set([...view.unscheduledPods()].map(({ unscheduled }) => unscheduled.spec));
+  const used = [...masked].filter((key) => [...specs].some((spec) => JSON.stringify(spec).includes(`"${key}"`)));
+  const text = `Warning: the dump masks the nodes' values of ${listed(used)}, so a rule on them may be misjudged. Go by the scheduler's message.`;
+  return used.length > 0 ? [{ text, isForPods: true }] : [];
+}
+
+export function dumpNotes({
+  store,
+  skipped,
+  losses,
+  skippedMachines,
+  editedSnapshots,
+  hasIntactSnapshot,
+}: Dump): Note[] {
   const tainted = [...store.list('Node')].filter((node) => findTaint(node, HARD_TAINT));
   const remarks = editedSnapshots.map(
     (name) => `${name} has gained or lost objects since it was saved, so it is not taken to be whole.`,
   );
+  remarks.push(...lossRemarks(losses));
+  const names = listed(
+    skipped.map((name) => basename(name)),
+    2,
+  );
   if (skipped.length > 0)
-    remarks.push(`Skipped ${counted(skipped.length, 'file')} with no Kubernetes objects: ${listed(skipped, 2)}.`);
+    remarks.push(`Skipped ${counted(skipped.length, 'file')} with nothing that is used: ${names}.`);
   if (!hasIntactSnapshot && !store.gap('Pod') && hasOnlyIdlePods(store))
     remarks.push('The dump holds no running pods. If any were taken out of it, free capacity is an upper bound.');
   if (skippedMachines) remarks.push(`Warning: ${skippedMachines}.`);
-  const notes = [...remarks.map((text) => ({ text })), ...malformedNotes(store)];
+  const notes = [...remarks.map((text) => ({ text })), ...malformedNotes(store), ...maskedLabelNotes(store)];
   const lacking = lacks(store, tainted);
   if (lacking.length === 0) return [...notes, ...groupNotes(store), ...deviceNotes(store)];
   const groups = new Set(store.gap('Machine') ? tainted.flatMap((node) => machineNamedBy(node)?.group ?? []) : []);

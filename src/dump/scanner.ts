@@ -19,8 +19,6 @@ const FOR_PEOPLE = [
 ];
 
 export class Scanner {
-  /** Whether the file ended in the midst of a YAML document, where nothing marks the end. */
-  endedInYaml = false;
   readonly #sink: DocumentSink;
   readonly #parser = new YamlParser();
   #line = 1;
@@ -47,7 +45,7 @@ export class Scanner {
     this.#scan(0);
     if (this.#json) throw cutShort(this.#json.line, `the JSON that starts on line ${this.#json.firstLine} never ends`);
     if (this.#logsEnd) throw cutShort(this.#line - 1, "it ends in the middle of a container's log");
-    this.endedInYaml = this.#yaml !== undefined;
+    if (this.#yaml) this.#sink.nearOpenEnd?.();
     this.#endYaml();
   }
 

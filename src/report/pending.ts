@@ -61,8 +61,11 @@ function whyEmpty(view: ClusterView, { namespace, askedBy, workloads }: Subject)
   const elsewhere = [...view.unscheduledPods()].length;
   const starting = [...view.list('Pod', namespace)].filter(({ phase, nodeName }) => phase === 'Pending' && nodeName);
   const hasLooked = MAIN_KINDS.some((kind) => isWhole(workloads, kind, namespace ?? ''));
+  const gap = isWhole(view, 'Pod', namespace ?? '') ? undefined : view.gap('Pod');
   return sentences(
-    `No pod${place} is waiting for a node${hasLooked ? ', and no workload lacks one' : ''}.`,
+    gap?.type === 'partial' && gap.denied
+      ? `No pod that could be read is waiting for a node, but ${gap.detail}.`
+      : `No pod${place} is waiting for a node${hasLooked ? ', and no workload lacks one' : ''}.`,
     !hasLooked && `A workload that has no pods would go unseen: ${workloads.gap('Deployment')?.detail}.`,
     elsewhere > 0 && `Add -A to see the ${counted(elsewhere, 'pod')} waiting elsewhere.`,
     starting[0] &&

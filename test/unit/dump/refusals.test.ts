@@ -48,6 +48,33 @@ test('an archive that is cut short is refused', async () => {
   expect(await refusal(readContent(gzipSync(tar).subarray(0, -20)))).toMatch(/cut short/);
 });
 
+test.each([
+  ['JSON with no kind', asJson({ items: objects }), 1],
+  ['JSON whose items are null', asJson(list(null)) + asJson(node('a')), 1],
+  ['YAML whose items are null', asYaml(node('a')) + asYaml(list(null)), 1],
+  ['YAML that ends in a node with no status', asYaml(list([node('a'), { ...node('b'), status: undefined }])), 2],
+  [
+    'YAML with its kind first and its metadata last',
+    `kind: List\n${asYaml({ items: [node('a'), { ...node('b'), status: undefined }], metadata: {} })}`,
+    2,
+  ],
+])('a whole list in %s is read', async (_, content, nodes) => {
+  expect((await readContent(content)).store.count('Node')).toBe(nodes);
+});
+
+test.each([asJson, asYaml])('a whole list with a faulty object is not called cut short', async (write) => {
+  for (const faulty of [node('a', { taints: [{ key: 'k' }] }), { ...node('a'), kind: undefined }])
+    expect(await refusal(readContent(write(list([faulty]))))).toMatch(/(effect is missing|has no kind)$/);
+});
+
+test("a StatefulSet's faulty template is refused only in a manifest", async () => {
+  const setWith = (metadata) =>
+    asJson({ kind: 'StatefulSet', metadata, spec: { template: { spec: { containers: null } } } });
+  expect(await refusal(readContent(setWith({ name: 'db' })))).toContain('containers is missing');
+  const { store } = await readContent(setWith({ name: 'db', resourceVersion: '1' }));
+  expect(store.get('StatefulSet', 'db', 'default').template).toEqual({ containers: [] });
+});
+
 const NODE = 'kind: Node\nmetadata:\n  name: a\n';
 
 test.each([
@@ -108,9 +135,9 @@ describe('in a folder', () => {
 
   test.each([
     ['pods.json', ''],
-    ['more.yaml', asYaml(list(objects)).slice(0, 40)],
-  ])('a damaged %s fails the read', async (name, content) => {
-    expect(await refusal(readPaths(folderOf({ ...good, [name]: content })))).toContain(name);
+    ['more.yaml', asYaml(list(objects)).slice(0, -40)],
+  ])('a damaged %s fails the read when there is nothing else', async (name, content) => {
+    expect(await refusal(readPaths(folderOf({ 'a.txt': 'notes', [name]: content })))).toContain(name);
   });
 
   test('a file that unpacks past the limit is not skipped as foreign', async () => {
