@@ -1,6 +1,6 @@
 import { InputError } from '../text/input-error.ts';
 
-const QUANTITY = /^([+-]?)(?=\.?\d)(\d*)(?:\.(\d*))?(?:([KMGTPE]i|[numkMGTPE])|[eE]([+-]?\d{1,3}))?$/;
+const QUANTITY = /^([+-]?)(?=\.?\d)(\d*)(?:\.(\d*))?(?:([KMGTPE]i|[numkMGTPE])|[eE]([+-]?\d+))?$/;
 const DECIMAL_EXPONENTS: Readonly<Record<string, number>> = {
   n: -9,
   u: -6,
@@ -12,6 +12,10 @@ const DECIMAL_EXPONENTS: Readonly<Record<string, number>> = {
   P: 15,
   E: 18,
 };
+/** The API server takes any. Past this one all are alike, and sums stay quick. */
+const LARGEST_EXPONENT = 200;
+/** The scheduler counts in 64 bits. */
+const LARGEST_AMOUNT = 2 ** 63;
 const BINARY_SUFFIXES = ['Ki', 'Mi', 'Gi', 'Ti', 'Pi', 'Ei'];
 
 function dividedRoundingUp(dividend: bigint, divisor: bigint): bigint {
@@ -27,14 +31,15 @@ export function parseNanos(quantity: string | number): bigint {
   const [, sign, whole = '', fraction = '', suffix = '', exponent] = QUANTITY.exec(String(quantity).trim()) ?? [];
   if (whole + fraction === '') throw new InputError(`"${quantity}" is not a quantity such as 500m, 2 or 4Gi`);
   const digits = BigInt(whole + fraction) * 1024n ** BigInt(BINARY_SUFFIXES.indexOf(suffix) + 1);
-  const power = 9 - fraction.length + (exponent === undefined ? (DECIMAL_EXPONENTS[suffix] ?? 0) : Number(exponent));
+  const stated = exponent === undefined ? (DECIMAL_EXPONENTS[suffix] ?? 0) : Number(exponent);
+  const power = 9 - fraction.length + Math.min(Math.max(stated, -LARGEST_EXPONENT), LARGEST_EXPONENT);
   const nanos = power >= 0 ? digits * 10n ** BigInt(power) : dividedRoundingUp(digits, 10n ** BigInt(-power));
   return sign === '-' ? -nanos : nanos;
 }
 
 /** The scheduler's unit: millicores for cpu and whole units for all else, rounded up. */
 export function toAmount(resource: string, nanos: bigint): number {
-  return Number(dividedRoundingUp(nanos, resource === 'cpu' ? 1_000_000n : 1_000_000_000n));
+  return Math.min(Number(dividedRoundingUp(nanos, resource === 'cpu' ? 1_000_000n : 1_000_000_000n)), LARGEST_AMOUNT);
 }
 
 export function parseAmount(resource: string, quantity: string | number): number {

@@ -163,7 +163,7 @@ const NO_FAULT = /Voter$|^SysctlChanged$|^Deprecated|Swap|Initialized$|Registere
 /** By the convention of the kubelet and of node-problem-detector, any other condition names a problem. */
 function faultIn({ type, status }: ValueOf<typeof condition>): string[] {
   if (GOOD_IF_TRUE.test(type)) return status === 'True' ? [] : [`${type}=${status}`];
-  return status === 'True' && !NO_FAULT.test(type) ? [type] : [];
+  return status === 'True' && type !== '' && !NO_FAULT.test(type) ? [type] : [];
 }
 
 function sharedEntries(entries: Labels = {}, keep: (key: string) => boolean = () => true): Labels {

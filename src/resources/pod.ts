@@ -7,7 +7,7 @@ import { schedulingSpec } from '../api/scheduling-spec.ts';
 import { at, fields, listOf, required, rewritten, skippedInProtobuf, type ValueOf } from '../api/schema/fields.ts';
 import { allLabels, annotations, metadata, onlyKeys, ownerReferences } from '../api/schema/metadata.ts';
 import { podSpec, schedulingVolumes } from '../api/schema/pod-spec.ts';
-import { oneOf, quantities, text, texts, time, truth } from '../api/schema/scalars.ts';
+import { quantities, text, texts, time, truth } from '../api/schema/scalars.ts';
 import type { Labels } from '../api/selectors.ts';
 import { shared, sharedString } from '../api/shared-values.ts';
 import { DIAGNOSIS } from '../api/well-known.ts';
@@ -109,7 +109,7 @@ const containerStatus = fields({
 const madeClaim = fields({ name: at(1, text), resourceClaimName: at(2, text) });
 
 const status = fields({
-  phase: at(1, oneOf('Pending', 'Running', 'Succeeded', 'Failed', 'Unknown')),
+  phase: at(1, text),
   conditions: at(
     2,
     listOf(keptCondition, ({ type }) => CONDITIONS.includes(type)),

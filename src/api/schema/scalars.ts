@@ -38,9 +38,11 @@ export const time = scalar<string | Date>(
   protobuf.wrapped(protobuf.integer, (seconds: number) => new Date(seconds * 1000)),
   asTime,
 );
-/** A condition's status, which is a boolean once its quotes are lost. */
-export const truth = scalar('True, False or Unknown', protobuf.text, (written) =>
-  ['True', 'False', 'Unknown'].find((status) => status.toLowerCase() === written.toLowerCase()),
+/** A condition's status, which is a boolean once its quotes are lost. The API server takes any text there. */
+export const truth = scalar(
+  'True, False or Unknown',
+  protobuf.text,
+  (written) => ['True', 'False', 'Unknown'].find((status) => status.toLowerCase() === written.toLowerCase()) ?? written,
 );
 
 export const texts = listOf(text);
