@@ -1,3 +1,5 @@
+import { basename } from 'node:path';
+import { COMPLETE, KUBECTL_COMPLETER } from './cli/completion.ts';
 import { runProgram } from './cli/program.ts';
 import { systemClock } from './kube/clock.ts';
 
@@ -19,7 +21,9 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
 // There is nowhere left to tell of it.
 process.stderr.on('error', () => {});
 
-await runProgram(process.argv.slice(2), {
+const [, name = '', ...args] = process.argv;
+
+await runProgram(basename(name) === KUBECTL_COMPLETER ? [COMPLETE, '--', ...args] : args, {
   get stdin() {
     return process.stdin;
   },

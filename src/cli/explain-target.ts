@@ -35,7 +35,7 @@ const SHORT_NAMES: Readonly<Record<Target['kind'], string>> = {
 };
 
 /** Such as deploy, Deployment, deployments.apps or deployment.v1.apps. */
-function kindSpelt(written: string): Target['kind'] | undefined {
+export function kindSpelt(written: string): Target['kind'] | undefined {
   const [type = '', ...rest] = written.toLowerCase().split('.');
   return (['Pod', ...WORKLOAD_KINDS] as const).find((kind) => {
     const [group] = groupsOf(RESOURCES[kind]);

@@ -4,6 +4,7 @@ import { printableLines } from '../text/printable.ts';
 import { VERSION } from '../version.ts';
 import { addCheckPolicy } from './check-policy.ts';
 import { addCleanup } from './cleanup.ts';
+import { addCompletion } from './completion.ts';
 import { addDecode } from './decode.ts';
 import { addExplain } from './explain.ts';
 import { addRun } from './run.ts';
@@ -12,7 +13,17 @@ import { addTaints } from './taints.ts';
 import type { Terminal } from './terminal.ts';
 import { addWhatIf } from './what-if.ts';
 
-const COMMANDS = [addTaints, addExplain, addWhatIf, addDecode, addSnapshot, addCheckPolicy, addRun, addCleanup];
+const COMMANDS = [
+  addTaints,
+  addExplain,
+  addWhatIf,
+  addDecode,
+  addSnapshot,
+  addCheckPolicy,
+  addRun,
+  addCleanup,
+  addCompletion,
+];
 
 const EXAMPLES = `
 Examples:

@@ -18,6 +18,8 @@ export interface ConnectionFlags extends ImpersonationFlags {
   readonly kubeconfig?: string;
   readonly context?: string;
   readonly requestTimeout?: number;
+  /** A plugin can neither prompt nor print. */
+  readonly silent?: boolean;
 }
 
 export interface Credentials extends Certificates {
@@ -69,6 +71,10 @@ function load(flags: ConnectionFlags, env: NodeJS.ProcessEnv): Kubeconfig {
   throw new InputError(`no cluster is configured: there is ${lack}. Pass --kubeconfig or set KUBECONFIG`);
 }
 
+export function contextNames(flags: ConnectionFlags, env: NodeJS.ProcessEnv): string[] {
+  return [...new Set(load(flags, env).contexts.map(({ name }) => name))];
+}
+
 function chosenContext({ contexts, currentContext }: Kubeconfig, flags: ConnectionFlags): Entry {
   const wanted = flags.context || currentContext;
   const context = entryNamed(contexts, wanted);
@@ -99,7 +105,7 @@ export function findConnection(flags: ConnectionFlags, env: NodeJS.ProcessEnv, s
   const impersonation = impersonationHeaders(user, flags);
   const authority = (): string | undefined => pemOf(clusterEntry.file, cluster, 'certificate-authority');
   const closed = new AbortController();
-  const setting = { entry, cluster, authority, env, closed: closed.signal, limit: signInLimit };
+  const setting = { entry, cluster, authority, env, closed: closed.signal, limit: signInLimit, silent: flags.silent };
   // Like kubectl, send no credentials in the clear. This is how `kubectl proxy` is reached.
   const isSecure = server.protocol === 'https:';
   const method = signInMethod(isSecure ? user : undefined, setting);

@@ -84,14 +84,21 @@ export function execPlugin(exec: ExecFields, setting: Setting): Method {
     if (!command) throw new Error(`its exec section in ${file} has no command`);
     if (!VERSIONS.includes(apiVersion))
       throw new Error(`the apiVersion of its exec section in ${file} must be ${VERSIONS.join(' or ')}`);
-    const interactive = isInteractive(exec, plugin);
+    const interactive = isInteractive(exec, plugin) && !setting.silent;
     const spec = { cluster: exec.provideClusterInfo ? clusterInfo(setting) : undefined, interactive };
     const env = {
       ...setting.env,
       ...Object.fromEntries((exec.env ?? []).map(({ name, value = '' }) => [name, value])),
       KUBERNETES_EXEC_INFO: JSON.stringify({ kind: 'ExecCredential', apiVersion, spec }),
     };
-    const invocation = { command, args: exec.args ?? [], env, interactive, installHint: exec.installHint };
+    const invocation = {
+      command,
+      args: exec.args ?? [],
+      env,
+      interactive,
+      installHint: exec.installHint,
+      silent: setting.silent,
+    };
     return grantIn(await runPlugin(invocation, stop), exec, plugin);
   }
 

@@ -12,6 +12,8 @@ export interface Setting {
   readonly closed: AbortSignal;
   /** How long a plugin or an identity provider may take. */
   readonly limit: number | undefined;
+  /** A plugin can neither prompt nor print. */
+  readonly silent?: boolean;
 }
 
 export interface Proof {

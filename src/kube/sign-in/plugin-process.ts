@@ -13,6 +13,7 @@ export interface Invocation {
   readonly args: readonly string[];
   readonly env: NodeJS.ProcessEnv;
   readonly interactive: boolean;
+  readonly silent?: boolean;
   readonly installHint?: string;
 }
 
@@ -60,13 +61,17 @@ function tieToProcess(child: ChildProcess, stop: AbortSignal): () => Promise<voi
   };
 }
 
-/** Returns what it printed. It stays in our process group, where it can prompt on the terminal. */
+/** Returns what it printed. Unless silent, it stays in our process group, where it can prompt on the terminal. */
 export async function runPlugin(invocation: Invocation, stop: AbortSignal): Promise<string> {
-  const { command, args, env, interactive } = invocation;
+  const { command, args, env, interactive, silent } = invocation;
   let untie: (() => Promise<void>) | undefined;
   let outcome: [output: Buffer, exit: unknown[]];
   try {
-    const child = spawn(command, args, { env, stdio: [interactive ? 'inherit' : 'ignore', 'pipe', 'inherit'] });
+    const child = spawn(command, args, {
+      env,
+      detached: silent,
+      stdio: [interactive ? 'inherit' : 'ignore', 'pipe', silent ? 'ignore' : 'inherit'],
+    });
     untie = tieToProcess(child, stop);
     outcome = await Promise.all([buffer(child.stdout), once(child, 'exit')]);
   } catch (error) {

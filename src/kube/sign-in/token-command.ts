@@ -29,7 +29,7 @@ export function tokenCommand(config: ProviderConfig, setting: Setting): Method {
       return { authorization: bearer(token, description), expiresAt };
     if (!command) throw new Error(`${description} is no longer good. ${advice}`);
     const output = await runPlugin(
-      { command, args: args.match(/\S+/g) ?? [], env: setting.env, interactive: false },
+      { command, args: args.match(/\S+/g) ?? [], env: setting.env, interactive: false, silent: setting.silent },
       stop,
     );
     return {
