@@ -19,6 +19,20 @@ const requireHttp = {
   },
 };
 
+/** The script and the style sheet of `status -o html`, as text. */
+async function pageAssets() {
+  const { outputFiles } = await build({
+    absWorkingDir: root,
+    entryPoints: ['src/page/main.ts', 'src/page/style.css'],
+    outdir: 'page',
+    bundle: true,
+    minify: true,
+    write: false,
+  });
+  const [script, style] = outputFiles.map(({ text }) => text);
+  return { script, style };
+}
+
 await build({
   absWorkingDir: root,
   entryPoints: ['src/main.ts'],
@@ -30,7 +44,7 @@ await build({
   // V8 keeps the source text in memory. Identifiers stay, so that profiles can be read.
   minifyWhitespace: true,
   minifySyntax: true,
-  define: { BUILD_VERSION: JSON.stringify(version) },
+  define: { BUILD_VERSION: JSON.stringify(version), BUILD_PAGE: JSON.stringify(await pageAssets()) },
   banner: {
     js: [
       '#!/usr/bin/env node',

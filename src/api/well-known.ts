@@ -22,6 +22,9 @@ export const CLUSTER_API_OWNER = 'cluster.x-k8s.io/owner-name';
 
 export const NODE_POOL_LABEL = 'karpenter.sh/nodepool';
 
+/** Also the usual namespace, and the name of the Lease. */
+export const OUR_NAME = 'taintwarden';
+export const OUR_LABELS = { 'app.kubernetes.io/name': OUR_NAME };
 export const OUR_PREFIX = 'taintwarden.io/';
 export const HOLD = 'taintwarden.io/hold';
 export const VERDICT = 'taintwarden.io/verdict';

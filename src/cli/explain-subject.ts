@@ -22,6 +22,8 @@ export interface Question {
   readonly selector: V1LabelSelector | undefined;
   /** Undefined means all. */
   readonly namespace: string | undefined;
+  /** When all that is stuck is asked for: also the pods that got a node before this time, and do not run. */
+  readonly boundBefore?: number;
 }
 
 interface Workloads {
@@ -98,7 +100,15 @@ async function hindrancesAmong(
   return new Map(byNamespace.flatMap((some) => [...hindrancesOf(some, { view, background, now })]));
 }
 
-export async function subjectOf(source: Source, { name, selector, namespace: scope }: Question): Promise<Subject> {
+function slowStarters({ view }: Source, { namespace, boundBefore }: Question): Pod[] {
+  if (boundBefore === undefined) return [];
+  return [...view.list('Pod', namespace)].filter(
+    (pod) => pod.nodeName && (pod.boundAt ?? 0) < boundBefore && isNotRunning(pod),
+  );
+}
+
+export async function subjectOf(source: Source, question: Question): Promise<Subject> {
+  const { name, selector, namespace: scope } = question;
   const { view, client, now } = source;
   const target = name === undefined ? undefined : await targetOf(source, name, scope);
   const namespace = target ? target.namespace : scope;
@@ -113,7 +123,7 @@ export async function subjectOf(source: Source, { name, selector, namespace: sco
     ? await named(source, target, workloads)
     : selector
       ? selected(source, selector, namespace, workloads.families)
-      : { pods: waiting, families: workloads.families };
+      : { pods: [...waiting, ...slowStarters(source, question)], families: workloads.families };
   const { reader, background } = workloads;
   const [isOfPod, isOfAll] = [target?.kind === 'Pod', !target && !selector];
   if (reader && !isOfPod)

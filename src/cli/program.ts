@@ -9,11 +9,13 @@ import { addDecode } from './decode.ts';
 import { addExplain } from './explain.ts';
 import { addRun } from './run.ts';
 import { addSnapshot } from './snapshot.ts';
+import { addStatus } from './status.ts';
 import { addTaints } from './taints.ts';
 import type { Terminal } from './terminal.ts';
 import { addWhatIf } from './what-if.ts';
 
 const COMMANDS = [
+  addStatus,
   addTaints,
   addExplain,
   addWhatIf,
@@ -27,6 +29,7 @@ const COMMANDS = [
 
 const EXAMPLES = `
 Examples:
+  taintwarden status                     the whole cluster on one screen, the worst first
   taintwarden taints                     which autoscaler taints are orphaned, and why
   taintwarden explain -A                 why each Pending pod is stuck, and what would fix it
   taintwarden explain -f must-gather/    the same from a saved dump

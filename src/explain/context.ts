@@ -2,7 +2,6 @@ import type { ClusterView } from '../cluster/view.ts';
 import type { Policy } from '../policy/schema.ts';
 import type { Node } from '../resources/node.ts';
 import type { UnscheduledPod } from '../resources/pod.ts';
-import type { ClusterModel } from '../scheduler/model.ts';
 import type { Judgement } from '../taints/verdict.ts';
 import type { Finding, NodeFinding } from './causes/cause.ts';
 import type { AutoscalerWord } from './events.ts';
@@ -10,10 +9,10 @@ import type { Fit } from './fit.ts';
 import type { Injection } from './injection.ts';
 import type { Lineage } from './lineage.ts';
 import type { ScaleUp } from './scale-up/scale-up.ts';
+import type { Waiting } from './waiting.ts';
 
-export interface DiagnosisContext {
+export interface DiagnosisContext extends Waiting {
   readonly view: ClusterView;
-  readonly model: ClusterModel;
   /** The pod's owners, events, LimitRanges and RuntimeClass. For a dump it is the view itself. */
   readonly background: ClusterView;
   readonly policy: Policy;

@@ -35,7 +35,7 @@ function circumstancesOf({ pod, lineage, injections, finding, autoscaler, scaleU
     finding.type === 'unseen' ? pod.unscheduled.refusal : (finding.account ?? finding.type),
     autoscaler?.nodeOnItsWay === true,
     scaleUp?.text,
-    waitingReplicas(pod, context.model).length,
+    waitingReplicas(pod, context).length,
     // What is said of an injection names the workload, and what is said of a rollout counts its pods.
     injections.length > 0 && [injections, workload],
     REVISION_LABEL in pod.labels && [pod.owner?.name, pod.labels],

@@ -104,12 +104,17 @@ export class NodeSet implements Iterable<NodeFit> {
     return this.#sorted().map((at) => this.#table.nodeAt(at));
   }
 
+  /** Where its nodes are in the model, in no order. */
+  positions(): number[] {
+    return ([] as number[]).concat(...this.#groups.map(({ positions }) => positions));
+  }
+
   *[Symbol.iterator](): Iterator<NodeFit> {
     for (const at of this.#sorted()) yield this.#table.fitAt(at);
   }
 
   #sorted(): number[] {
-    return ([] as number[]).concat(...this.#groups.map(({ positions }) => positions)).sort(this.#order);
+    return this.positions().sort(this.#order);
   }
 
   #leading(count: number): number[] {

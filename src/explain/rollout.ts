@@ -78,7 +78,7 @@ export function lacksPlace(facts: Facts, rival: Pod): boolean {
 /** How many of the workload's pods have no place, however it is rolled out, if `rival` is one of its own. */
 export function surplusOf(facts: Facts, rival: Pod): { readonly pods: number; readonly places?: number } | undefined {
   if (!isSameDeployment(facts.pod, rival))
-    return lacksPlace(facts, rival) ? { pods: waitingReplicas(facts.pod, facts.context.model).length } : undefined;
+    return lacksPlace(facts, rival) ? { pods: waitingReplicas(facts.pod, facts.context).length } : undefined;
   const { wanted, places } = rolloutOf(facts);
   return isOutnumbered(facts, rival) ? { pods: wanted - places, places } : undefined;
 }

@@ -5,6 +5,12 @@ import type { UnscheduledPod } from '../resources/pod.ts';
 import type { ClusterModel } from '../scheduler/model.ts';
 import { outlineOf } from './shape.ts';
 
+export interface Waiting {
+  readonly model: ClusterModel;
+  /** The pods that a fix must place, where one fix is sought for several workloads. */
+  readonly company?: readonly UnscheduledPod[];
+}
+
 function waitingBy(
   name: string,
   keyOf: (pod: UnscheduledPod) => string,
@@ -19,7 +25,8 @@ function waitingBy(
 }
 
 /** The waiting pods of its owner, itself among them. */
-export function waitingReplicas(pod: UnscheduledPod, model: ClusterModel): readonly UnscheduledPod[] {
+export function waitingReplicas(pod: UnscheduledPod, { model, company }: Waiting): readonly UnscheduledPod[] {
+  if (company) return company;
   const ownerKey = ({ namespace, owner }: UnscheduledPod): string =>
     owner ? owner.uid || `${namespace}/${owner.kind}/${owner.name}` : '';
   // Each pod of a DaemonSet is for a node of its own.
@@ -27,7 +34,8 @@ export function waitingReplicas(pod: UnscheduledPod, model: ClusterModel): reado
 }
 
 /** Its replicas or, if they are more, the waiting pods that are like it whoever owns them, such as those of many Jobs. */
-export function waitingAlike(pod: UnscheduledPod, model: ClusterModel): readonly UnscheduledPod[] {
-  const [replicas, alike] = [waitingReplicas(pod, model), waitingBy('outline', outlineOf, pod, model)];
+export function waitingAlike(pod: UnscheduledPod, waiting: Waiting): readonly UnscheduledPod[] {
+  const replicas = waitingReplicas(pod, waiting);
+  const alike = waiting.company ?? waitingBy('outline', outlineOf, pod, waiting.model);
   return alike.length >= replicas.length ? alike : replicas;
 }

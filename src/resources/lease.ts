@@ -13,3 +13,13 @@ export const LEASE = resource({
   schema: fields({ metadata: metadata({}), spec: fields({ renewTime: time }) }),
   project: (_, identity) => identity,
 });
+
+/** The Lease of our own controller. Only `status` reads it, so it is in no store. */
+export interface ControllerLease {
+  readonly namespace: string;
+  readonly name: string;
+  /** The pod's name. Empty once it has stepped down. */
+  readonly holder: string;
+  readonly renewedAt: number;
+  readonly duration: number;
+}

@@ -22,18 +22,18 @@ function wrapped(text: string, width: number): string[] {
 
 /** Makes lines for a terminal. All text passes through it, so nothing from a cluster can control the terminal. */
 export class Layout {
-  readonly #width: number;
+  readonly width: number;
   readonly #colors: ReturnType<typeof picocolors.createColors>;
 
   constructor(width: number, hasColor: boolean) {
-    this.#width = width;
+    this.width = width;
     this.#colors = picocolors.createColors(hasColor);
   }
 
   /** A paragraph, wrapped between words. */
   text(text: string, { indent = 0, label = '', style }: TextOptions = {}): string {
     const margin = indent + label.length;
-    const lines = wrapped(printable(text), this.#width - margin).map((line) =>
+    const lines = wrapped(printable(text), this.width - margin).map((line) =>
       style ? this.#colors[style](line) : line,
     );
     return `${' '.repeat(indent)}${printable(label)}${lines.join(`\n${' '.repeat(margin)}`)}\n`;

@@ -45,6 +45,11 @@ export function formatDuration(duration: number): string {
     .join('');
 }
 
+/** An age to the millisecond is noise. One that a wrong clock has made negative is none. */
+export function wholeSeconds(duration: number): number {
+  return Math.max(duration - (duration % SECOND), 0);
+}
+
 /** The API's types say Date, but its JSON holds a string. */
 export function parseTime(time: Date | string | null | undefined): number | undefined {
   const parsed = time instanceof Date ? time.getTime() : Date.parse(time ?? '');

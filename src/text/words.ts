@@ -4,7 +4,8 @@ export function counted(count: number, singular: string, plural = `${singular}s`
 
 /** "a, b and c", or past `most` items, "a, b and 7 more". */
 export function listed(items: readonly string[], most = 3, conjunction = 'and'): string {
-  const shown = items.length > most + 1 ? [...items.slice(0, most), `${items.length - most} more`] : items;
+  const shown =
+    items.length > most + 1 ? [...items.slice(0, most), counted(items.length - most, 'more', 'more')] : items;
   return shown.length <= 1 ? shown.join('') : `${shown.slice(0, -1).join(', ')} ${conjunction} ${shown.at(-1)}`;
 }
 

@@ -3,7 +3,7 @@ import { autoscalerEvent, HARD, HOUR } from '../support/objects.ts';
 import { scenarioObjects } from '../support/scenarios.ts';
 import { eventually } from '../support/wait.ts';
 import { orphan, policyWith } from '../support/warden.ts';
-import { chapter, say, show, showOutput } from './narration.ts';
+import { answerTo, chapter, say, show, showOutput } from './narration.ts';
 
 const CONFIRM_FOR = '4s';
 
@@ -18,6 +18,7 @@ function logLine({ time, msg, node, verdict, reason, next }) {
   return `${time.slice(11, 19)}  ${node}: ${verdict ? `${verdict} (${reason}). ${next}` : msg}`;
 }
 
+/** Returns the page of the cluster as it was before the cure. */
 export async function cureIncident(warden) {
   const { plane } = warden;
   const cluster = ['--kubeconfig', plane.kubeconfig];
@@ -33,6 +34,7 @@ export async function cureIncident(warden) {
 
   chapter('Two nodes carry an old autoscaler taint. One of them is really being drained');
   await show(['taints'], cluster);
+  const page = await answerTo(['status', '-o', 'html', ...cluster]);
 
   chapter(`The controller runs, with confirmFor cut from 3m to ${CONFIRM_FOR}`);
   await warden.setPolicy(policyWith({ confirmFor: CONFIRM_FOR }));
@@ -71,4 +73,8 @@ export async function cureIncident(warden) {
       columns('NODE:.metadata.name', 'TAINTS:.spec.taints[*].key'),
     ]),
   );
+
+  chapter('The whole cluster on one screen, with what was removed');
+  await show(['status'], cluster);
+  return page;
 }

@@ -1,11 +1,13 @@
-import { relative } from 'node:path';
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, join, relative } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { startControlPlane } from '../support/control-plane.ts';
-import { howToGet, installControlPlane } from '../support/programs.ts';
+import { howToGet, installControlPlane, projectRoot } from '../support/programs.ts';
 import { scenarioObjects, scenarioPath } from '../support/scenarios.ts';
 import { eventually } from '../support/wait.ts';
 import { install } from '../support/warden.ts';
 import { cureIncident } from './incident.ts';
-import { chapter, say, show } from './narration.ts';
+import { answerTo, chapter, say, show } from './narration.ts';
 
 const OTHER_INCIDENTS = {
   'injected-architecture': 'A pod that asks for an architecture that its author never wrote',
@@ -14,12 +16,15 @@ const OTHER_INCIDENTS = {
   'spread-label-missing': 'A spread over zones, in a cluster that has none',
 };
 
+const PAGE = process.env.TAINTWARDEN_DEMO_PAGE ?? join(projectRoot, '.cache', 'demo-status.html');
+
+/** Both return the page of the incident. */
 async function onRealCluster() {
   say('Starting a throw-away etcd, kube-apiserver and kube-scheduler on loopback.');
   const plane = await startControlPlane();
   try {
     const warden = await install(plane);
-    await cureIncident(warden);
+    const page = await cureIncident(warden);
     for (const [scenario, title] of Object.entries(OTHER_INCIDENTS)) {
       await warden.reset();
       chapter(title);
@@ -27,10 +32,11 @@ async function onRealCluster() {
       await eventually(async () => (await plane.api.get(stuck)).status.conditions?.length > 0);
       await show(['explain', stuck.metadata.name, '-n', stuck.metadata.namespace], ['--kubeconfig', plane.kubeconfig]);
     }
+    return page;
   } finally {
     await plane.stop();
+    say('The control plane is stopped, and its files are deleted.');
   }
-  say('The control plane is stopped, and its files are deleted.');
 }
 
 async function fromFiles(missing) {
@@ -44,11 +50,16 @@ async function fromFiles(missing) {
     chapter(title);
     await show(['explain', ...file(scenario)]);
   }
+  return answerTo(['status', '-o', 'html', ...file('orphaned-taint')]);
 }
 
 const missing = installControlPlane();
 try {
-  await (missing.length === 0 ? onRealCluster() : fromFiles(missing));
+  const page = await (missing.length === 0 ? onRealCluster() : fromFiles(missing));
+  mkdirSync(dirname(PAGE), { recursive: true });
+  writeFileSync(PAGE, page);
+  chapter('The first incident as a page, from `taintwarden status -o html`');
+  say(`Open ${pathToFileURL(PAGE)}`);
 } catch (error) {
   console.error(`The demo failed: ${error.message}`);
   process.exit(1);

@@ -13,9 +13,13 @@ export function showOutput(command, output) {
   console.log(`${colors.cyan(`$ ${command}`)}\n${output.trimEnd()}\n`);
 }
 
+export async function answerTo(args) {
+  const { status, stdout, stderr } = await taintwarden(args);
+  if (status !== 0) throw new Error(`taintwarden ${args.join(' ')} failed: ${stderr}`);
+  return stdout;
+}
+
 /** Runs taintwarden and shows what it prints. `hidden` are flags that a user would not need to type. */
 export async function show(args, hidden = []) {
-  const { status, stdout, stderr } = await taintwarden([...args, ...hidden]);
-  if (status !== 0) throw new Error(`taintwarden ${args.join(' ')} failed: ${stderr}`);
-  showOutput(`taintwarden ${args.join(' ')}`, stdout);
+  showOutput(`taintwarden ${args.join(' ')}`, await answerTo([...args, ...hidden]));
 }

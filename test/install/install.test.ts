@@ -78,23 +78,30 @@ suite('installation', [...CONTROL_PLANE, 'npm', 'git'], () => {
     }, INSTALL_TIMEOUT);
     afterAll(() => removeScratch(prefix));
 
-    test.each(['taintwarden', 'kubectl taintwarden'])('%s answers, and runs the controller', async (name) => {
-      const [command, ...first] = name === 'taintwarden' ? [name] : [program('kubectl'), 'taintwarden'];
-      const ask = (...args) => output(command, [...first, ...args], options);
-      expect(await ask('--version')).toBe(`${manifest.version}\n`);
-      expect(await ask('--help')).toContain('Examples:');
-      const report = JSON.parse(await ask('explain', '-f', scenarioPath('gate-never-lifted'), '-o', 'json'));
-      expect(report.pods[0].cause).toBe('SchedulingGated');
+    test.each(['taintwarden', 'kubectl taintwarden'])(
+      '%s answers, writes the page, and runs the controller',
+      async (name) => {
+        const [command, ...first] = name === 'taintwarden' ? [name] : [program('kubectl'), 'taintwarden'];
+        const ask = (...args) => output(command, [...first, ...args], options);
+        expect(await ask('--version')).toBe(`${manifest.version}\n`);
+        expect(await ask('--help')).toContain('Examples:');
+        const report = JSON.parse(await ask('explain', '-f', scenarioPath('gate-never-lifted'), '-o', 'json'));
+        expect(report.pods[0].cause).toBe('SchedulingGated');
 
-      const address = `127.0.0.1:${await freePort()}`;
-      const controller = start(
-        command,
-        [...first, 'run', '--kubeconfig', plane.kubeconfig, '--listen', address],
-        options,
-      );
-      await eventually(async () => !controller.isRunning() || (await fetch(`http://${address}/readyz`)).ok);
-      expect(controller.isRunning(), controller.stdout + controller.stderr).toBe(true);
-      expect(await controller.stop('SIGTERM')).toMatchObject({ status: 0 });
-    });
+        expect(await ask('status', '-f', scenarioPath('orphaned-taint'), '-o', 'html')).toMatch(
+          /^<!doctype html>.*compute-big.*DecompressionStream/s,
+        );
+
+        const address = `127.0.0.1:${await freePort()}`;
+        const controller = start(
+          command,
+          [...first, 'run', '--kubeconfig', plane.kubeconfig, '--listen', address],
+          options,
+        );
+        await eventually(async () => !controller.isRunning() || (await fetch(`http://${address}/readyz`)).ok);
+        expect(controller.isRunning(), controller.stdout + controller.stderr).toBe(true);
+        expect(await controller.stop('SIGTERM')).toMatchObject({ status: 0 });
+      },
+    );
   });
 });

@@ -4,5 +4,5 @@ export const RULES = {
   'custom-labels': ['groups/karpenter/clashes.ts', 'isCatalogueKey(key, pool) || isNegative(set)', 'true'],
   'term-order': ['explain/scale-up/karpenter/verdict.ts', 'demand.termsLeft === 0', 'true'],
   limits: ['explain/scale-up/karpenter/pools.ts', 'limit - (group.used[resource] ?? 0)', 'limit'],
-  replicas: ['explain/scale-up/karpenter/raise-limits.ts', 'waitingAlike(pod, context.model)', '[pod]'],
+  replicas: ['explain/scale-up/karpenter/raise-limits.ts', 'waitingAlike(pod, context)', '[pod]'],
 };

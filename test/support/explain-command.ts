@@ -1,17 +1,17 @@
-// Runs `explain` in this process, on a dump of some objects.
+// Runs `explain`, or another command, in this process, on a dump of some objects.
 import { PassThrough, Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { runProgram } from '../../src/cli/program.ts';
 import { systemClock } from '../../src/kube/clock.ts';
 
 /** Returns the exit status. */
-export async function run(items, args, stdout, stderr) {
+export async function run(items, args, stdout, stderr, command = 'explain') {
   const stdin = Readable.from([Buffer.from(JSON.stringify({ apiVersion: 'v1', kind: 'List', items }))]);
   let status = 0;
   const setExitStatus = (code) => {
     status = code;
   };
-  await runProgram(['explain', '-f', '-', ...args], {
+  await runProgram([command, '-f', '-', ...args], {
     stdin,
     stdout,
     stderr,
@@ -22,10 +22,10 @@ export async function run(items, args, stdout, stderr) {
   return status;
 }
 
-export async function explain(items, args = [], { isTTY = false } = {}) {
-  const [stdout, stderr] = [Object.assign(new PassThrough(), { isTTY }), new PassThrough()];
+export async function explain(items, args = [], { isTTY = false, columns, command } = {}) {
+  const [stdout, stderr] = [Object.assign(new PassThrough(), { isTTY, columns }), new PassThrough()];
   const printed = Promise.all([text(stdout), text(stderr)]);
-  const status = await run(items, args, stdout, stderr);
+  const status = await run(items, args, stdout, stderr, command);
   stdout.end();
   stderr.end();
   const [out, error] = await printed;

@@ -19,6 +19,7 @@ const MAY_IMPORT = {
   messages: [...RECORDS, 'scheduler'],
   explain: DECISIONS,
   report: DECISIONS,
+  page: ['report'],
   kube: ['text', 'api'],
   telemetry: ['text', 'kube'],
   live: [...DECISIONS, 'kube'],

@@ -35,8 +35,9 @@ function openingOf(prospect: Prospect, facts: Facts): Opening | undefined {
     : undefined;
 }
 
-function fixThrough({ group, template, most, slips }: Opening, { pod, context: { model } }: Facts): Fix | undefined {
-  const pods = waitingReplicas(pod, model);
+function fixThrough({ group, template, most, slips }: Opening, { pod, context }: Facts): Fix | undefined {
+  const { model } = context;
+  const pods = waitingReplicas(pod, context);
   const name = `${group.pool ? 'NodePool' : 'group'} ${group.name}`;
   const trial = JSON.stringify([trialKeyOf(pods, model), name, most, slips.map(({ text }) => text)]);
   const { placed, added, isExact } = model.derive(`slips through a group ${trial}`, () =>

@@ -64,7 +64,7 @@ interface Batch {
 }
 
 function batchFor({ pod, context }: Facts, node: Node, like: Node, slips: readonly Remedy[]): Batch {
-  const pods = waitingReplicas(pod, context.model);
+  const pods = waitingReplicas(pod, context);
   const trial = (template: NodeTemplate): Placement =>
     place(pods, context.model, { specOf: editorOf(slips), supplies: [{ template, most: pods.length }] });
   return context.model.derive(`new nodes ${JSON.stringify([trialKeyOf(pods, context.model), node, like.name])}`, () => {
@@ -136,7 +136,7 @@ export function addNode(written: Facts, model: Node, slips: readonly Remedy[]): 
   const pin = Object.entries(labels).find((label) => foreignGroupOf(label, cluster));
   const foreign = pin && foreignGroupOf(pin, cluster);
   const isStranger = pin !== undefined && labelValue(model.labels, pin[0]) !== pin[1];
-  const isCounted = pin ? !isStranger : waitingReplicas(written.pod, cluster).length > 1;
+  const isCounted = pin ? !isStranger : waitingReplicas(written.pod, written.context).length > 1;
   const batch = isCounted ? batchFor(written, node, model, slips) : undefined;
   const isLarger = blockersOf(miss, 'InsufficientResource').some(
     ({ requested, allocatable }) => requested > allocatable && allocatable > 0,
@@ -152,7 +152,7 @@ export function addNode(written: Facts, model: Node, slips: readonly Remedy[]): 
     ...(isStranger ? [`${foreign} exists, and its nodes would suit the pod`] : []),
     ...storageProvisos(facts),
   ];
-  const reach = batch?.reach ?? { places: 1, of: waitingReplicas(written.pod, cluster).length, isExact: true };
+  const reach = batch?.reach ?? { places: 1, of: waitingReplicas(written.pod, written.context).length, isExact: true };
   return {
     remedies: [{ type: 'add-node', aim: 'supply', text, provisos }, ...slips],
     node: undefined,

@@ -29,9 +29,10 @@ export function editorOf(remedies: readonly Remedy[]): (pod: UnscheduledPod) => 
 }
 
 /** Undefined for advice that cannot be tried. */
-export function reachOf({ remedies, node, reach }: Fix, { pod, context: { model } }: Facts): Reach | undefined {
+export function reachOf({ remedies, node, reach }: Fix, { pod, context }: Facts): Reach | undefined {
+  const { model } = context;
   if (reach || !node || remedies.some(({ isGradual, isUncertain }) => isGradual || isUncertain)) return reach;
-  const pods = waitingReplicas(pod, model);
+  const pods = waitingReplicas(pod, context);
   if (pods.length === 1) return { places: 1, of: 1, isExact: true };
   const specOf = editorOf(remedies);
   const [first = pod] = pods;

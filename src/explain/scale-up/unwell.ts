@@ -109,7 +109,7 @@ export function withUnwellMended(found: readonly Fix[], facts: Facts): Fix[] {
     nodes.some(({ name }) => name === node?.name) && remedies.every(({ type }) => type === 'heal-node');
   if (!node || (!second && !node.taints.some(isUpdate) && found.some(mends))) return [...found];
   const { model } = facts.context;
-  const pods = waitingReplicas(facts.pod, model);
+  const pods = waitingReplicas(facts.pod, facts.context);
   const mended = nodes.reduce((fork, one) => modelAfter([recovery(one, facts)], one, fork), model);
   const { placed, isExact } = place(pods, mended);
   const commands = (): string[] =>

@@ -75,7 +75,7 @@ export function tooSmallBesideDaemons(
 ): NodeFinding | undefined {
   const { view, model } = context;
   if (!hasEmptyNode(model)) return undefined;
-  const waiting = waitingAlike(pod, model);
+  const waiting = waitingAlike(pod, context);
   const since = waiting.reduce(
     (first, { unscheduled }) => Math.min(first, unscheduled.createdAt ?? first),
     context.now,

@@ -97,7 +97,7 @@ function removal(remedies: readonly Remedy[], node: Node, others: readonly Node[
   if (!wouldFit(facts, node, remedies)) return { remedies, node: undefined };
   if (others.length === 0) return { remedies, node };
   const { model } = facts.context;
-  const pods = waitingReplicas(facts.pod, model);
+  const pods = waitingReplicas(facts.pod, facts.context);
   const { placed, isExact } = place(
     pods,
     [node, ...others].reduce((fork, one) => modelAfter(remedies, one, fork), model),

@@ -12,7 +12,7 @@ import { type WorkloadAnswer, WorkloadAnswers, type WorkloadReport } from '../wo
 import { type DataFormat, documentIn, type Fields, Streamed } from './document.ts';
 import { evidenceText } from './evidence-text.ts';
 
-function ageInSeconds(since: number | null, now: number): number | null {
+export function ageInSeconds(since: number | null, now: number): number | null {
   return since === null ? null : Math.floor((now - since) / SECOND);
 }
 

@@ -10,7 +10,7 @@ import { growByHand } from './by-hand.ts';
 import { byPreference } from './plan.ts';
 import type { Inquiry, Trial } from './trials.ts';
 
-const neglects = (culprit = ''): Record<Neglect, readonly [why: string, remedy: string]> => ({
+export const neglects = (culprit = ''): Record<Neglect, readonly [why: string, remedy: string]> => ({
   NoRange: ['it is not autoscaled', 'give the autoscaler a minimum and a maximum'],
   BadRange: [
     'its maximum is below its minimum, so the autoscaler leaves it out',

@@ -51,7 +51,7 @@ export function byPreference(trials: readonly Trial[], { pod, context }: Inquiry
 
 function planWith(trials: readonly Trial[], inquiry: Inquiry): Plan {
   const { pod, fit, context, totals } = inquiry;
-  const pods = waitingAlike(pod, context.model);
+  const pods = waitingAlike(pod, context);
   const usable = byPreference(trials, inquiry).flatMap((trial) => {
     const { group } = trial;
     const template = trial.template && asItWillBe(trial.template, pod.footprint.requests, context.model);
@@ -92,7 +92,7 @@ const plans = new WeakMap<readonly Trial[], WeakMap<object, Plan>>();
 /** With the groups that are well. One that the pod does not fit for its spread alone may take the next replica. */
 export function planOf(inquiry: Inquiry): Plan {
   const { trials, pod, context } = inquiry;
-  const [known, pods] = [plans.get(trials) ?? new WeakMap(), waitingAlike(pod, context.model)];
+  const [known, pods] = [plans.get(trials) ?? new WeakMap(), waitingAlike(pod, context)];
   const plan =
     known.get(pods) ??
     planWith(

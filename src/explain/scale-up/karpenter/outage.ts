@@ -22,7 +22,7 @@ const MEND_KARPENTER = mending(
 );
 
 /** What ails each of its pods, which is undefined for one that runs. A managed Karpenter has none. */
-function ailments(model: ClusterModel): readonly (string | undefined)[] {
+export function ailments(model: ClusterModel): readonly (string | undefined)[] {
   return model.derive("Karpenter's pods", () => [
     ...model
       .podsMatching({ matchLabels: { [KEY]: VALUE } })

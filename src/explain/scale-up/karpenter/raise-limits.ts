@@ -62,7 +62,7 @@ function machinesFor({ pod }: Situation, verdict: Verdict, count: number): Node[
 export function growthFor(situation: Situation, verdict: Verdict, edits: readonly Remedy[] = []): Growth | undefined {
   const { pod, context } = situation;
   // An edit of the pod's spec reaches only its own workload.
-  const pods = edits.length > 0 ? waitingReplicas(pod, context.model) : waitingAlike(pod, context.model);
+  const pods = edits.length > 0 ? waitingReplicas(pod, context) : waitingAlike(pod, context);
   const machines = machinesFor(situation, verdict, pods.length);
   const supplies = machines.map((node) => ({ template: { node, daemons: verdict.daemons }, most: pods.length }));
   const specOf = ({ unscheduled: { spec } }: UnscheduledPod): V1PodSpec => applyEdits(spec, edits)?.spec ?? spec;

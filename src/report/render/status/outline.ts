@@ -1,0 +1,222 @@
+// The words of a status. The terminal, Markdown and the page each lay out this one outline.
+
+import { groupBy } from '../../../api/group-by.ts';
+import { qualifiedName } from '../../../api/identity.ts';
+import { amountsPhrase, numeral, sentences } from '../../../explain/wording/phrases.ts';
+import { PUT_BACK_NOTE } from '../../../taints/put-back.ts';
+import { shellCommand } from '../../../text/shell.ts';
+import { formatDuration, formatTime, wholeSeconds } from '../../../text/time.ts';
+import { capitalized, counted, listed } from '../../../text/words.ts';
+import { type DryRunEntry, describeDryRuns, type History } from '../../history.ts';
+import type { ClosedNodes } from '../../status/closed-nodes.ts';
+import type { GroupStatus } from '../../status/groups.ts';
+import type { OperatorStatus } from '../../status/operators.ts';
+import type { RootCause, StuckWorkload } from '../../status/root-causes.ts';
+import type { StatusReport } from '../../status/status.ts';
+
+export type Severity = 'fault' | 'doubt' | 'plain';
+
+export interface Item {
+  readonly severity: Severity;
+  readonly title: string;
+  /** Its first sentences can stand for it. */
+  readonly why?: string;
+  /** What follows, or what to do. It is never cut, since a proviso comes last. */
+  readonly action?: { readonly label: string; readonly text: string };
+  readonly commands?: readonly string[];
+  /** The command that tells the rest. */
+  readonly more?: string;
+  readonly nodes?: readonly string[];
+  readonly workloads?: readonly StuckWorkload[];
+}
+
+export interface Section {
+  readonly title: string;
+  readonly items: readonly Item[];
+  /** Sums up the items that come after the first `shown`. */
+  rest(shown: number): string;
+}
+
+function agePhrase(since: number | null, isOfSeveral: boolean, now: number): string {
+  const age = since === null ? 0 : wholeSeconds(now - since);
+  return age > 0 ? `, for ${isOfSeveral ? 'up to ' : ''}${formatDuration(age)}` : '';
+}
+
+function closedItem(closed: ClosedNodes, now: number): Item {
+  const { type, key, reason, nodes, since, idle, blockedPods, summary, next, fix } = closed;
+  const what = {
+    orphaned: `${key} is orphaned (${reason})`,
+    unknown: `${key} may be stuck (${reason})`,
+    stuck: `start-up taint ${key} is stuck`,
+    'missing-device': `${key} is ${reason === 'Unhealthy' ? 'unhealthy' : 'not offered'}`,
+    'leftover-cordon': 'leftover cordon',
+  }[type];
+  const costs = [
+    amountsPhrase(idle) && `idles ${amountsPhrase(idle)}`,
+    blockedPods > 0 && `keeps ${nodes.length > 1 ? 'at least ' : ''}${counted(blockedPods, 'pod')} Pending`,
+  ].filter(Boolean);
+  return {
+    severity: type === 'unknown' ? 'doubt' : 'fault',
+    title: `${listed(nodes, 1)}: ${what}${agePhrase(since, nodes.length > 1, now)}`,
+    why: sentences(costs.length > 0 && `That ${costs.join(', and ')}.`, summary),
+    action: fix ? { label: 'Fix', text: fix.text } : { label: 'Next', text: next ?? '' },
+    ...(nodes.length === 1 && fix && { commands: fix.commands }),
+    more: shellCommand('taintwarden', 'taints', ...(nodes.length === 1 ? nodes : [])),
+    nodes,
+  };
+}
+
+/** Other kinds are explained with the rest of their namespace. */
+const NAMEABLE = /^(Pod|Deployment|ReplicaSet|StatefulSet|DaemonSet|Job|CronJob)$/;
+
+export function explainCommand({ kind, name, namespace }: StuckWorkload): string {
+  const target = NAMEABLE.test(kind) ? [`${kind.toLowerCase()}/${name}`] : [];
+  return shellCommand('taintwarden', 'explain', ...target, '-n', namespace);
+}
+
+const CHECK_FIRST = 'First check the cluster for a scale-down that the dump would not show.';
+
+function causeItem({ stage, cause, summary, pods, since, workloads, fix, isFixShared }: RootCause, now: number): Item {
+  const [first] = workloads;
+  const state = {
+    placing: 'without a node',
+    creating: 'not created',
+    starting: 'not running',
+    coming: 'waiting for a new node',
+  }[stage];
+  const label = workloads.length === 1 ? 'Fix' : isFixShared ? 'Fix for all' : 'Fix for the first';
+  return {
+    severity: stage === 'coming' ? 'plain' : stage === 'starting' ? 'doubt' : 'fault',
+    title: `${listed(workloads.map(qualifiedName), 1)}: ${counted(pods, 'pod')} ${state} (${cause})${agePhrase(since, pods > 1, now)}`,
+    why: workloads.length > 1 ? `For ${qualifiedName(first)}: ${summary}` : summary,
+    ...(fix && { action: { label, text: sentences(fix.text, fix.checks.length > 0 && CHECK_FIRST) } }),
+    ...(fix?.checks.length === 0 && { commands: fix.commands }),
+    more: explainCommand(first),
+    workloads,
+  };
+}
+
+function otherCauses(causes: readonly RootCause[]): string {
+  const podsOf = (some: readonly RootCause[]): number => some.reduce((sum, { pods }) => sum + pods, 0);
+  const tally = [...groupBy(causes, ({ cause }) => cause)]
+    .sort(([, a], [, b]) => podsOf(b) - podsOf(a))
+    .map(([cause, some]) => `${numeral(podsOf(some))} ${cause}`);
+  return `${counted(podsOf(causes), 'more pod')}, for ${counted(causes.length, 'reason')}: ${listed(tally)}.`;
+}
+
+function groupItem({ name, summary, waitingPods }: GroupStatus): Item {
+  const waiting = waitingPods > 0 && `${counted(waitingPods, 'pod waits', 'pods wait')} for it.`;
+  return { severity: 'fault', title: `${name}: ${sentences(waiting, summary)}` };
+}
+
+function groupItems(groups: readonly GroupStatus[]): Item[] {
+  const isUrgent = ({ state, waitingPods }: GroupStatus): boolean =>
+    state === 'Failing' || (state === 'AtLimit' && waitingPods > 0);
+  const full = groups.filter((group) => group.state === 'AtLimit' && !isUrgent(group)).map(({ name }) => name);
+  const idle: Item = { severity: 'doubt', title: `At a limit, with no pod waiting: ${listed(full)}` };
+  return [...groups.filter(isUrgent).map(groupItem), ...(full.length > 0 ? [idle] : [])];
+}
+
+function dryRunItem({ node, keys, at, reason, summary, outcomeText, isWorrying }: DryRunEntry, now: number): Item {
+  const title = `${node}: would have removed ${listed(keys)} ${formatDuration(wholeSeconds(now - at))} ago (${reason})`;
+  return { severity: isWorrying ? 'fault' : 'plain', title, why: sentences(outcomeText, summary), nodes: [node] };
+}
+
+function historyItems({ removals, dryRuns }: History, now: number, isInFull: boolean): Item[] {
+  const dryRun = describeDryRuns(dryRuns, now);
+  const isDoubted = dryRuns.some(({ isWorrying }) => isWorrying);
+  const summed: Item = {
+    severity: isDoubted ? 'fault' : 'plain',
+    title: 'Dry run',
+    why: dryRun ?? '',
+    more: shellCommand('taintwarden', 'taints'),
+  };
+  const items = removals.map(
+    ({ node, keys, at, reason, summary, outcomeText, isWorrying, commands }): Item => ({
+      severity: isWorrying ? 'fault' : 'plain',
+      title: `${node}: removed ${listed(keys)} ${formatDuration(wholeSeconds(now - at))} ago (${reason})`,
+      why: sentences(outcomeText ?? undefined, summary),
+      ...(commands.length > 0 && {
+        action: {
+          label: 'Undo',
+          text: isInFull ? PUT_BACK_NOTE : 'This puts it back, and stops every removal on that node.',
+        },
+        commands,
+      }),
+      nodes: [node],
+    }),
+  );
+  const rehearsals = dryRuns.filter(({ isWorrying }) => isInFull || isWorrying).map((entry) => dryRunItem(entry, now));
+  return [...(dryRun ? [summed] : []), ...items, ...rehearsals].sort(
+    (a, b) => Number(b.severity === 'fault') - Number(a.severity === 'fault'),
+  );
+}
+
+function noteItems({ notes, history, controller }: StatusReport): Item[] {
+  const items = notes.flatMap(({ text, isCommand }, index): Item[] => {
+    const following = notes[index + 1];
+    return isCommand
+      ? []
+      : [{ severity: 'plain', title: text, ...(following?.isCommand && { commands: [following.text] }) }];
+  });
+  return history.caveat && controller.state !== 'NotFound'
+    ? [...items, { severity: 'plain', title: history.caveat }]
+    : items;
+}
+
+/** Unless `isInFull`, the removals of a dry run that look right are told in one sentence. */
+export function sectionsOf(report: StatusReport, isInFull = false): Section[] {
+  const { closedNodes, rootCauses, now } = report;
+  const section = (title: string, items: Item[], noun: string): Section => ({
+    title,
+    items,
+    rest: (shown) => `${counted(items.length - shown, `more ${noun}`)}.`,
+  });
+  return [
+    {
+      title: 'Taints and closed nodes',
+      items: closedNodes.map((closed) => closedItem(closed, now)),
+      rest: (shown: number) =>
+        `${counted(new Set(closedNodes.slice(shown).flatMap(({ nodes }) => nodes)).size, 'more node')}.`,
+    },
+    {
+      title: 'Stuck workloads',
+      items: rootCauses.map((cause) => causeItem(cause, now)),
+      rest: (shown: number) => otherCauses(rootCauses.slice(shown)),
+    },
+    section('Node groups', groupItems(report.groups), 'finding'),
+    section('Recent removals', historyItems(report.history, now, isInFull), 'removal'),
+    section('Notes', noteItems(report), 'note'),
+  ].filter(({ items }) => items.length > 0);
+}
+
+export interface Fact {
+  readonly severity: Severity;
+  readonly label: string;
+  readonly text: string;
+}
+
+/** What is always told, however much is wrong. */
+export function factsOf({ nodeCount, groups, taints, autoscaler, controller, policy, now }: StatusReport): Fact[] {
+  const live = new Set(taints.filter(({ verdict }) => verdict === 'live').map(({ node }) => node)).size;
+  const size = `${counted(nodeCount, 'node')}${groups.length > 0 ? ` and ${counted(groups.length, 'node group')}` : ''}`;
+  const operator = (label: string, { state, summary }: OperatorStatus): Fact => ({
+    label,
+    severity: state === 'Down' ? 'fault' : 'plain',
+    text: summary,
+  });
+  const cluster = sentences(
+    `${size} at ${formatTime(now)}.`,
+    live > 0 && `${counted(live, 'node has', 'nodes have')} a live taint.`,
+  );
+  return [
+    { severity: 'plain', label: 'Cluster', text: cluster },
+    operator('Autoscaler', autoscaler),
+    operator('Controller', controller),
+    {
+      severity: policy.dryRun ? 'doubt' : 'plain',
+      label: 'Policy',
+      text: capitalized(policy.summary.replace(/^Judged by /, '')),
+    },
+  ];
+}

@@ -1,0 +1,99 @@
+// The nodes that something stale or broken closes to pods, and what they idle.
+
+import { groupBy } from '../../api/group-by.ts';
+import type { Amounts } from '../../api/quantity.ts';
+import { SOFT_TAINT } from '../../api/well-known.ts';
+import type { ClusterModel } from '../../scheduler/model.ts';
+import type { TaintEntry } from '../taint-entry.ts';
+import type { TaintReport } from '../taints.ts';
+import type { NodeFix } from '../useless-nodes.ts';
+import { roomOn } from './room.ts';
+
+/** The worst first. */
+const TYPES = ['orphaned', 'stuck', 'missing-device', 'leftover-cordon', 'unknown'] as const;
+
+/** Nodes that are closed in the same way. */
+export interface ClosedNodes {
+  readonly type: (typeof TYPES)[number];
+  /** The taint's key, or the device's resource. */
+  readonly key: string | null;
+  readonly reason: string | null;
+  /** Those that keep pods waiting come first, and then the oldest. */
+  readonly nodes: readonly string[];
+  readonly since: number | null;
+  /** The room that no pod has asked for on them. Empty where pods can still use it. */
+  readonly idle: Amounts;
+  /** Of several nodes it is a lower bound, since each may name the same pods. */
+  readonly blockedPods: number;
+  readonly summary: string;
+  /** What the controller will do. */
+  readonly next: string | null;
+  /** What a person can do, where the controller will not. */
+  readonly fix: NodeFix | null;
+}
+
+interface ClosedNode extends Omit<ClosedNodes, 'nodes' | 'idle' | 'blockedPods'> {
+  readonly node: string;
+  readonly pods: readonly string[];
+  /** What else must be equal for nodes to be told together. */
+  readonly likeness?: unknown;
+}
+
+function fromTaint(entry: TaintEntry): ClosedNode[] {
+  const { node, key, verdict: type, reason, since, summary, next, held, followsHard, blockedPods } = entry;
+  if (type === 'live' || followsHard) return [];
+  return [{ type, node, key, reason, since, summary, next, fix: null, pods: blockedPods ?? [], likeness: held }];
+}
+
+function closedNodesIn({ taints, startupTaints, missingDevices, leftoverCordons }: TaintReport): ClosedNode[] {
+  const none = { key: null, reason: null, since: null, next: null, pods: [] };
+  return [
+    ...taints.flatMap(fromTaint),
+    ...startupTaints
+      .filter(({ starting }) => !starting)
+      .map(({ node, key, since, summary, agentState, blockedPods: pods, fixes: [fix = null] }): ClosedNode => {
+        return { ...none, type: 'stuck', node, key, since, summary, pods, fix, likeness: agentState };
+      }),
+    ...missingDevices.map(({ node, resource: key, reason, summary, agentState, fixes: [fix = null] }): ClosedNode => {
+      return { ...none, type: 'missing-device', node, key, reason, summary, fix, likeness: agentState };
+    }),
+    ...leftoverCordons.map(({ node, summary, commands }): ClosedNode => {
+      const fix = { text: `Uncordon ${node}, unless someone wants it cordoned.`, commands };
+      return { ...none, type: 'leftover-cordon', node, summary, fix };
+    }),
+  ];
+}
+
+function takesPods({ type, key }: Pick<ClosedNodes, 'type' | 'key'>): boolean {
+  return key === SOFT_TAINT || type === 'missing-device';
+}
+
+export function idleOn(nodes: Iterable<string>, model: ClusterModel): Amounts {
+  const idle: Record<string, number> = {};
+  for (const name of nodes)
+    for (const { resource, offered, requested } of roomOn(name, model))
+      idle[resource] = (idle[resource] ?? 0) + Math.max(offered - requested, 0);
+  return idle;
+}
+
+export function closedNodesOf(report: TaintReport, model: ClusterModel): ClosedNodes[] {
+  const closed = closedNodesIn(report).sort(
+    (a, b) => Math.sign(b.pods.length) - Math.sign(a.pods.length) || (a.since ?? report.now) - (b.since ?? report.now),
+  );
+  const alike = groupBy(closed, ({ type, key, reason, likeness }) => JSON.stringify([type, key, reason, likeness]));
+  const rankOf = (one: ClosedNodes): number =>
+    (one.blockedPods > 0 ? 0 : 100) + (one.key === SOFT_TAINT ? 10 : 0) + TYPES.indexOf(one.type);
+  return Array.from(alike.values(), (some): ClosedNodes => {
+    const { type, key, reason, node, fix } = some[0];
+    const ofFirst = <Text extends string | null>(textOf: (one: ClosedNode) => Text): Text | string =>
+      some.every((one) => textOf(one) === textOf(some[0])) ? textOf(some[0]) : `For ${node}: ${textOf(some[0])}`;
+    const [summary, next] = [ofFirst((one) => one.summary), ofFirst((one) => one.next)];
+    const nodes = some.map((one) => one.node);
+    const times = some.flatMap(({ since }) => since ?? []);
+    const since = times.length > 0 ? Math.min(...times) : null;
+    // Without every pod, a full node would look idle.
+    const idle = takesPods(some[0]) || model.view.gap('Pod') ? {} : idleOn(nodes, model);
+    const blockedPods = new Set(some.flatMap(({ pods }) => pods)).size;
+    return { type, key, reason, nodes, since, idle, blockedPods, summary, next, fix };
+  }).sort((a, b) => rankOf(a) - rankOf(b) || b.nodes.length - a.nodes.length);
+}

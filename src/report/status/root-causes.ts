@@ -1,0 +1,188 @@
+// Gathers stuck workloads under the one thing that would free them all.
+
+import { groupBy } from '../../api/group-by.ts';
+import { qualifiedName } from '../../api/identity.ts';
+import type { Amounts } from '../../api/quantity.ts';
+import { Diagnoser, type Diagnosis } from '../../explain/diagnose.ts';
+import { lineageOf, type WorkloadName } from '../../explain/lineage.ts';
+import { accountOfScheduled } from '../../explain/starting/index.ts';
+import { waitingReason } from '../../explain/useless-nodes/agents.ts';
+import { awaitsNode, type Pod, type UnscheduledPod } from '../../resources/pod.ts';
+import type { ReportContext } from '../basis.ts';
+import type { Subject } from '../pending.ts';
+import { adviceReport, type Explained, type FixReport, type PodReport, podReport, type ScaleUpReport } from '../pod.ts';
+import { workloadReport } from '../workload.ts';
+import { type BlockerMap, blockerMapOf } from './blocker-map.ts';
+
+/** The worst first. `coming` has a node on its way, and is only waiting. */
+export const STAGES = ['placing', 'creating', 'starting', 'coming'] as const;
+export type Stage = (typeof STAGES)[number];
+
+/** A pod with no owner stands for itself, with the kind Pod. */
+export interface StuckWorkload extends WorkloadName, Pick<PodReport, 'namespace' | 'summary' | 'fixes'> {
+  readonly cause: string;
+  /** How many of its pods this holds up. */
+  readonly pods: number;
+  readonly since: number | null;
+  readonly scaleUp: ScaleUpReport | null;
+  /** Only for pods that wait for a node. */
+  readonly placing?: Pick<PodReport, 'evidence' | 'unchecked'> & {
+    readonly requests: Amounts;
+    readonly blockers: BlockerMap | undefined;
+  };
+}
+
+export interface RootCause extends Pick<StuckWorkload, 'cause' | 'summary' | 'pods' | 'since'> {
+  readonly stage: Stage;
+  /** The largest first. The summary is the first one's. */
+  readonly workloads: readonly [StuckWorkload, ...StuckWorkload[]];
+  readonly fix: FixReport | undefined;
+  /** False where the fix is the first workload's, and each of the others needs the like of it. */
+  readonly isFixShared: boolean;
+}
+
+interface Case {
+  /** Equal for cases that have one root cause. */
+  readonly root: string;
+  readonly stage: Stage;
+  readonly workload: StuckWorkload;
+  readonly isFixShared: boolean;
+  readonly waiting?: {
+    readonly pods: readonly UnscheduledPod[];
+    fixFor(company: readonly UnscheduledPod[]): FixReport | undefined;
+  };
+}
+
+function earliest(times: readonly (number | null | undefined)[]): number | null {
+  return times.reduce<number | null>((first, time) => (time && (first === null || time < first) ? time : first), null);
+}
+
+/** What the first fix acts on. Its figures are left out where it has a subject, since they depend on the workload. */
+function rootOf({ fixes: [fix], lineage }: Diagnosis): string | undefined {
+  const steps = fix?.remedies.map(({ type, subject, text, patchSpec, namesNode }) =>
+    subject === undefined || patchSpec || namesNode
+      ? typeof text === 'string'
+        ? text
+        : text(lineage)
+      : [type, subject],
+  );
+  return steps && JSON.stringify(steps);
+}
+
+function placingCase({ diagnosis, pods }: Explained, withBlockers: boolean): Case {
+  const { pod, context, fixes } = diagnosis;
+  const { namespace, workload, cause, summary, scaleUp, evidence, unchecked, ...report } = podReport(diagnosis);
+  const root = rootOf(diagnosis);
+  const blockers = withBlockers ? blockerMapOf(diagnosis) : undefined;
+  return {
+    root: root ?? summary,
+    stage: scaleUp?.state === 'Coming' ? 'coming' : 'placing',
+    isFixShared: fixes[0]?.remedies.every(({ patchSpec, isOwners }) => !patchSpec && !isOwners) ?? true,
+    workload: {
+      ...(workload ?? { kind: 'Pod', name: pod.name }),
+      ...{ namespace, cause, summary, scaleUp, fixes: report.fixes, pods: pods.length },
+      since: earliest(pods.map(({ unscheduled }) => unscheduled.createdAt)),
+      placing: { evidence, unchecked, requests: pod.footprint.requests, blockers },
+    },
+    waiting: { pods, fixFor: jointFixFinder(pod, context, root) },
+  };
+}
+
+/** Apart from the diagnosis, which is too large to keep. */
+function jointFixFinder(pod: UnscheduledPod, context: Diagnosis['context'], root: string | undefined) {
+  return (company: readonly UnscheduledPod[]): FixReport | undefined => {
+    const joint = new Diagnoser({ ...context, company }).diagnose(pod, context.background);
+    return rootOf(joint) === root ? podReport(joint).fixes[0] : undefined;
+  };
+}
+
+function adviceRoot({ cause, summary, fixes: [fix] }: StuckWorkload): string {
+  return JSON.stringify([cause, fix ? [fix.text, fix.commands] : summary]);
+}
+
+function creatingCases({ families, hindrances }: Subject, { view, now }: ReportContext): Case[] {
+  return families.flatMap((family) => {
+    const hindrance = hindrances.get(family);
+    const answer = hindrance?.isStuck && workloadReport(family, hindrance, view, now).answer;
+    if (!answer) return [];
+    const { namespace, kind, name } = family;
+    const { cause, summary, fixes } = answer;
+    const workload = {
+      namespace,
+      kind,
+      name,
+      cause,
+      summary,
+      fixes,
+      pods: hindrance.missing,
+      since: null,
+      scaleUp: null,
+    };
+    return { root: adviceRoot(workload), stage: 'creating', isFixShared: true, workload };
+  });
+}
+
+function startingCases({ pods, backgrounds, workloads }: Subject, { view, now }: ReportContext): Case[] {
+  const kinOf = (pod: Pod): string => `${pod.namespace}/${pod.owner?.name ?? pod.name}/${waitingReason(pod)}`;
+  const scheduled = pods.filter((pod) => !awaitsNode(pod));
+  return Array.from(groupBy(scheduled, kinOf).values(), (kin): Case => {
+    const [pod] = kin;
+    const { namespace } = pod;
+    const { summary, advice } = accountOfScheduled(pod, { view, background: backgrounds?.get(namespace) ?? view, now });
+    const workload = {
+      ...(lineageOf(pod, workloads).workload ?? { kind: 'Pod', name: pod.name }),
+      ...{ namespace, summary, cause: waitingReason(pod) ?? 'NotStarted', fixes: advice.map(adviceReport) },
+      ...{ pods: kin.length, since: null, scaleUp: null },
+    };
+    return { root: adviceRoot(workload), stage: 'starting', isFixShared: !advice[0]?.isOwners, workload };
+  });
+}
+
+/** Takes one from each list in turn, since a trial of very many pods is scaled up from the first ones. */
+function interleaved<T>(lists: readonly (readonly T[])[]): T[] {
+  return lists
+    .flatMap((list) => list.map((item, index) => ({ item, place: (index + 0.5) / list.length })))
+    .sort((a, b) => a.place - b.place)
+    .map(({ item }) => item);
+}
+
+function rootCauseOf(cases: readonly [Case, ...Case[]]): RootCause {
+  const byWorkload = groupBy(cases, ({ workload }) => `${workload.kind}/${qualifiedName(workload)}`);
+  const merged = Array.from(byWorkload.values(), (own) => ({
+    ...own[0],
+    workload: {
+      ...own[0].workload,
+      pods: own.reduce((sum, { workload }) => sum + workload.pods, 0),
+      since: earliest(own.map(({ workload }) => workload.since)),
+    },
+  })).sort((a, b) => b.workload.pods - a.workload.pods);
+  const [lead = cases[0], ...others] = merged;
+  const { stage, waiting, isFixShared, workload } = lead;
+  const isJoint = others.length > 0 && isFixShared && waiting !== undefined && workload.fixes.length > 0;
+  const joint = isJoint ? waiting.fixFor(interleaved(cases.map((one) => one.waiting?.pods ?? []))) : undefined;
+  return {
+    stage,
+    cause: workload.cause,
+    summary: workload.summary,
+    pods: merged.reduce((sum, one) => sum + one.workload.pods, 0),
+    since: earliest(merged.map((one) => one.workload.since)),
+    workloads: [workload, ...others.map((one) => one.workload)],
+    fix: joint ?? workload.fixes[0],
+    isFixShared: others.length === 0 || (isJoint ? joint !== undefined : isFixShared),
+  };
+}
+
+/** The worst first: those that hold up the most pods, except that a pod with a node, or about to get one, comes last. */
+export function rootCausesOf(
+  explained: Iterable<Explained>,
+  subject: Subject,
+  context: ReportContext,
+  withBlockers: boolean,
+): RootCause[] {
+  const cases = [...creatingCases(subject, context), ...startingCases(subject, context)];
+  for (const one of explained) if (one.diagnosis.cause !== 'Schedulable') cases.push(placingCase(one, withBlockers));
+  const rankOf = ({ stage }: RootCause): number => Math.max(STAGES.indexOf(stage), STAGES.indexOf('creating'));
+  return Array.from(groupBy(cases, ({ stage, root }) => stage + root).values(), rootCauseOf).sort(
+    (a, b) => rankOf(a) - rankOf(b) || b.pods - a.pods || (a.since ?? 0) - (b.since ?? 0),
+  );
+}
