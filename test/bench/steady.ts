@@ -32,7 +32,7 @@ async function coreShare(controller, during) {
 }
 
 export async function writesOf(controller) {
-  // Only the Lease is ever written with PUT.
+  // PUT is left out for the Lease. The history goes with it; its own test holds that it rests.
   const counts = ['POST', 'PATCH'].map((method) => controller.metric('rest_client_requests_total', { method }));
   return (await Promise.all(counts)).reduce((sum, count = 0) => sum + count, 0);
 }

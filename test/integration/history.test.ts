@@ -1,6 +1,9 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { bounded, encodeHistory } from '../../src/taints/history.ts';
+import { startProxy } from '../chaos/proxy.ts';
+import { accessThrough } from '../chaos/replicas.ts';
 import { useInstallation } from '../support/installation.ts';
 import { autoscalerEvent, HARD, HOUR, hardTaint, SOFT, softTaint } from '../support/objects.ts';
 import { scratchFolder } from '../support/processes.ts';
@@ -92,7 +95,7 @@ suite('history', CONTROL_PLANE, () => {
     await warden.plane.api.create(autoscalerEvent(await warden.getNode('drained')));
     const seen = { ...none, deleted: 'NodeDeleted', drained: 'TurnedLive', freed: 'TaintGone' };
     await holds(seen);
-    await first.stop();
+    await first.stop('SIGTERM');
     await deleteNode('deleted-unseen');
     await applyManifests(warden.plane);
     await warden.setPolicy(policyWith({}, { dryRun: true }));
@@ -130,6 +133,42 @@ suite('history', CONTROL_PLANE, () => {
     await warden.freed('stays');
     await eventually(async () => expect((await stored()).entries).toHaveLength(names.length + 1));
     expect(outcomes(await history())).toContain('stays RemovedLater false');
+  });
+
+  test('removals go on while a write of the record hangs, and none is lost when it fails', async ({
+    onTestFinished,
+  }) => {
+    const proxy = await startProxy(warden.plane);
+    onTestFinished(() => proxy.close());
+    const isWrite = ({ method, path }) => method === 'PUT' && path === HISTORY_PATH;
+    const hanging = proxy.intercept(isWrite, () => {}, 1);
+    await warden.stage(orphan('first'));
+    await warden.setPolicy(policyWith());
+    const controller = await warden.start([], { config: accessThrough(proxy, warden).config });
+    await eventually(() => hanging.hits === 1);
+    await warden.stage(orphan('second'));
+    await warden.logged(controller, { msg: 'taint removed', node: 'second' });
+    expect(proxy.cut(isWrite)).toBe(1);
+    await warden.logged(controller, CANNOT_KEEP);
+    await controller.stop('SIGTERM');
+    expect(await fates()).toStrictEqual({ first: undefined, second: undefined });
+  });
+
+  test('a full record takes one screen, and a snapshot carries all of it', async () => {
+    await warden.stage(orphan('a'));
+    const entries = Array.from({ length: 600 }, (_, index) => ({
+      ...{ dryRun: true, node: `n${index}`, nodeUid: `${index}`, at: Date.now() - HOUR, uncordoned: false },
+      ...{ taints: [hardTaint(0)], reason: 'SurvivingPod', summary: 'quiet '.repeat(50) },
+    }));
+    const record = bounded({ entries }, Date.now());
+    await warden.plane.api.patch(HISTORY_PATH, { data: { 'history.json': encodeHistory(record) } });
+    const { stdout } = await taintwarden(['taints', ...admin()]);
+    expect(stdout.split('\n').length).toBeLessThan(70);
+    expect(stdout).toContain('The record of history was full');
+    for (const format of ['json', 'yaml']) {
+      const input = (await taintwarden(['snapshot', '-o', format, ...admin()])).stdout;
+      expect((await history(['-f', '-'], { input })).dryRuns).toHaveLength(record.entries.length);
+    }
   });
 
   test("a trial with a person's rights makes its own record", async () => {

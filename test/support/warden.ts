@@ -64,7 +64,10 @@ export async function install(plane) {
       await Promise.all(controllers.splice(0).map((controller) => controller.stop()));
       const leases = '/apis/coordination.k8s.io/v1/namespaces/taintwarden/leases';
       for (const path of ['/api/v1/pods', '/api/v1/nodes', '/api/v1/events', leases]) await deleteAll(plane.api, path);
-      await plane.api.patch(HISTORY_PATH, { data: null });
+      // An uninstall takes it away.
+      await plane.api.patch(HISTORY_PATH, { data: null }).catch((error) => {
+        if (error.status !== 404) throw error;
+      });
     },
   };
   return warden;

@@ -120,9 +120,12 @@ export class HistoryKeeper {
       this.#index();
       if (hasStatus(error, 409) || term.signal.aborted) return BETWEEN_WRITES;
       const fields = { configMap: qualifiedName(historyConfigMap), error: messageOf(error) };
-      if (!this.#isFailing) logger.warn(fields, 'cannot keep the record of history; removals go on without it');
+      const isRefused = hasStatus(error, 403);
+      // The right is optional, so its lack is no fault.
+      if (!this.#isFailing)
+        logger[isRefused ? 'info' : 'warn'](fields, 'cannot keep the record of history; removals go on without it');
       this.#isFailing = true;
-      return hasStatus(error, 403) ? AFTER_REFUSAL : AFTER_FAILURE;
+      return isRefused ? AFTER_REFUSAL : AFTER_FAILURE;
     }
   }
 

@@ -76,12 +76,8 @@ export function* taintsText(report: TaintReport, layout: Layout, everyNode: bool
     yield* commandsText(layout, 'Unless someone wants it cordoned:', commands);
   }
   yield* uselessNodesText(report, layout, everyNode);
-  yield* historyText(
-    history,
-    layout,
-    everyNode || report.nodes.length <= 1 ? Number.POSITIVE_INFINITY : MAX_IN_FULL,
-    now,
-  );
+  const isOfOneNode = new Set([...history.removals, ...history.dryRuns].map(({ node }) => node)).size === 1;
+  yield* historyText(history, layout, everyNode || isOfOneNode ? Number.POSITIVE_INFINITY : MAX_IN_FULL, now);
   const caveats = history.caveat ? [{ text: history.caveat }] : [];
   const whereabouts = own.some(({ key }) => isAutoscalerTaint(key)) ? [{ text: autoscaler.summary }] : [];
   yield* footerText({ ...report, notes: [...whereabouts, ...caveats, ...notes] }, layout);
