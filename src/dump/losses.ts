@@ -67,7 +67,7 @@ export function setLostGaps(store: ClusterStore, losses: readonly Loss[], covera
     if (!first || isMadeUpFor(kind, store, policy)) continue;
     const which = lost === certain ? 'the' : 'any';
     const names = listed(lost.map(({ name }) => name));
-    const detail = `${which} ${RESOURCES[kind].plural} in ${names} cannot be read`;
+    const detail = `${which} ${RESOURCES[kind].plural} in ${names} were skipped`;
     const namespaces = coverage.namespaces(kind).filter((name) => lost.every(({ namespace }) => namespace !== name));
     // A command that cannot answer without these ends here, and prints no note that would give the cause.
     const isFatal = (kind === 'Node' || kind === 'Pod') && store.count(kind) === 0;

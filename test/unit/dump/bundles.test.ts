@@ -211,7 +211,7 @@ describe('a command', () => {
   test.each([
     [['taints'], { ...gatherExtra, 'artifacts/nodes.json': '' }, /nodes\.json: it is empty\)/],
     [['explain'], { ...gatherExtra, 'artifacts/pods.json': '' }, /pods\.json: it is empty\)/],
-    [['explain', '-n', 'shop'], shopless, /shop\.json cannot be read/],
+    [['explain', '-n', 'shop'], shopless, /shop\.json were skipped/],
   ])('%j fails if it cannot answer without the file', async (args, files, text) => {
     expect(await run(files, ...args)).toEqual({ status: 2, text: expect.stringMatching(text) });
   });
@@ -221,7 +221,7 @@ describe('a command', () => {
     const waiting = asJson(typedList('Pod', [pod('web', { requests: { cpu: '1' } })]));
     const files = { ...shopless, [at('pods/default.json')]: waiting, [at('nodes.json')]: asJson(list([node('a')])) };
     expect((await run(files, 'explain')).text).toContain(
-      'shop.json cannot be read, so free capacity is an upper bound',
+      'shop.json were skipped, so free capacity is an upper bound',
     );
   });
 });
