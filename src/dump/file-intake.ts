@@ -114,6 +114,9 @@ export class FileIntake implements DocumentSink {
 
   #endList(list: Fields, line: number, listing = new Listing(), isClosed = false): void {
     const itemKind = itemKindOf(list);
+    // Only its last field can have lost its end.
+    if (itemKind === undefined && Object.keys(list).slice(0, -1).includes('kind'))
+      throw new Flaw(line, 'the kind of the list that starts here should be List, or one such as PodList');
     if (itemKind === undefined)
       throw this.#lacking(line, 'the list that starts here has no "kind: List" after its items');
     // A field after the items shows that they are all there.

@@ -89,6 +89,7 @@ test.each([
   ['a table', 'NAME   READY   STATUS\nweb    0/1     Pending\n', /:1: this is a table/],
   ['a zip file', 'PK\u0003\u0004rest', /zip file; unpack it/],
   ['colour codes', '\u001b[33mkind\u001b[0m: Node\n', /:1: .*colour codes/],
+  ['a whole list with a misspelt kind', asYaml({ ...list(objects), kind: 'list' }), /:1: the kind of the list/],
   ['prose', 'see the attachment\n', /:1: this is not a Kubernetes object/],
   ['an object from the API with no status', `${NODE}  resourceVersion: "4"\n`, /:1: .*cut short: its last Node/],
   ['a stream cut in a log', `${NODE}==== START logs for container c of pod a/b ====\nx`, /:5: .*container's log/],
