@@ -220,8 +220,6 @@ describe('a command', () => {
     expect((await run(shopless, 'explain')).text).toMatch(/^No pod that could be read is waiting/);
     const waiting = asJson(typedList('Pod', [pod('web', { requests: { cpu: '1' } })]));
     const files = { ...shopless, [at('pods/default.json')]: waiting, [at('nodes.json')]: asJson(list([node('a')])) };
-    expect((await run(files, 'explain')).text).toContain(
-      'shop.json were skipped, so free capacity is an upper bound',
-    );
+    expect((await run(files, 'explain')).text).toContain('shop.json were skipped, so free capacity is an upper bound');
   });
 });
