@@ -23,6 +23,8 @@ export interface Document {
   readonly line: number;
 }
 
+export const STDIN = 'standard input';
+
 const RENDERERS = [
   { file: /^Chart\.yaml$/, what: 'a Helm chart', command: ['helm', 'template'] },
   { file: /^kustomization(\.ya?ml)?$/i, what: 'a kustomization', command: ['kustomize', 'build'] },
@@ -45,7 +47,7 @@ async function* filesUnder(folder: string): AsyncIterable<ManifestFile> {
 /** Each path is a file, a folder or "-". */
 export async function* filesAt(paths: readonly string[], stdin: NodeJS.ReadableStream): AsyncIterable<ManifestFile> {
   for (const path of new Set(paths)) {
-    const name = path === '-' ? 'standard input' : path;
+    const name = path === '-' ? STDIN : path;
     try {
       if (path !== '-' && (await stat(path)).isDirectory()) yield* filesUnder(path);
       else yield { name, isNamed: true, text: decodeText(await (path === '-' ? buffer(stdin) : readFile(path))) };
@@ -59,6 +61,16 @@ export async function* filesAt(paths: readonly string[], stdin: NodeJS.ReadableS
 function withKindOf(list: Fields, item: unknown): unknown {
   const kind = String(list.kind).replace(/List$/, '');
   return isFields(item) && kind ? { apiVersion: list.apiVersion, kind, ...item } : item;
+}
+
+/** A chart's helpers often write one label twice. With one value that is not ambiguous, though YAML forbids it. */
+function withoutRepeatedLabels(text: string): string {
+  return text.replace(/^( *)(?:labels|matchLabels|annotations|selector):\n(?:\1 .*\n|\n)+/gm, (block) => {
+    const lines = block.split('\n');
+    const isRepeat = (line: string, at: number): boolean => /: [^|>]/.test(line) && lines.indexOf(line) < at;
+    const isFlat = new Set(lines.slice(1).flatMap((line) => /^ +(?=\S)/.exec(line)?.[0] ?? [])).size === 1;
+    return isFlat ? lines.map((line, at) => (isRepeat(line, at) ? '' : line)).join('\n') : block;
+  });
 }
 
 /** A list gives way to its items, and an empty document to nothing. */
@@ -80,7 +92,7 @@ export function documentsIn(text: string): Document[] {
       items = [];
     },
   });
-  scanner.write(text);
+  scanner.write(withoutRepeatedLabels(text));
   scanner.end();
   return found;
 }

@@ -12,7 +12,7 @@ import type { Manifest, Written, WrittenObject } from '../explain/what-if/manife
 import { isWorkloadKind, type Kind, project, RESOURCES } from '../resources/kinds.ts';
 import { InputError } from '../text/input-error.ts';
 import { counted, listed, truncated } from '../text/words.ts';
-import { blamingTemplate, type Document, documentsIn, filesAt, type ManifestFile } from './documents.ts';
+import { blamingTemplate, type Document, documentsIn, filesAt, type ManifestFile, STDIN } from './documents.ts';
 import { AUTOSCALER, showsPods, sortOf } from './kinds.ts';
 import { LAYOUTS } from './known-fields.ts';
 import { strayFieldsIn } from './stray-fields.ts';
@@ -83,9 +83,14 @@ function collect(object: Fields, origin: string, into: Collected): unknown {
   }
   if (sort !== 'Pod' && !isWorkloadKind(sort)) return into.objects.push(objectFrom({ ...written, kind: sort }, object));
   const hooks = String(fieldsOf(metadata.annotations)['helm.sh/hook'] ?? '');
-  return hooks && !/install|upgrade/.test(hooks)
-    ? into.notes.push(`${kind} ${name} is left out: Helm runs it only as the hook ${truncated(hooks, 60)}.`)
-    : into.workloads.push(workloadFrom({ ...written, kind: sort }, object));
+  if (hooks && !/install|upgrade/.test(hooks))
+    return into.notes.push(`${kind} ${name} is left out: Helm runs it only as the hook ${truncated(hooks, 60)}.`);
+  const workload = workloadFrom({ ...written, kind: sort }, object);
+  if (workload.spec.resources && workload.spec.containers.every(({ resources }) => !resources))
+    into.notes.push(
+      `In ${kind} ${name}, resources stands beside containers, so it is the whole pod's, which needs Kubernetes 1.34. If it is a container's, indent it (${origin}).`,
+    );
+  return into.workloads.push(workload);
 }
 
 function flawIn({ value, line }: Document, error: unknown): unknown {
@@ -95,12 +100,13 @@ function flawIn({ value, line }: Document, error: unknown): unknown {
   return new Flaw(line, `in the ${truncated(words.join(' '), 120) || 'object'} that starts here, ${error.message}`);
 }
 
-/** False for a folder's file that holds no Kubernetes objects. */
+/** False for an empty file, and for a folder's file that holds no Kubernetes objects. */
 function collectFile({ name, isNamed, text }: ManifestFile, into: Collected): boolean {
   try {
     const documents = documentsIn(text).filter((one) => !isHelmRemark(one));
-    if (!isNamed && !documents.some(isObject)) return false;
-    if (documents.length === 0) throw new Flaw(undefined, 'it holds no objects; did the command that makes it fail?');
+    if (documents.length === 0 && name === STDIN)
+      throw new Flaw(undefined, 'it holds no objects; did the command that makes it fail?');
+    if (documents.length === 0 || (!isNamed && !documents.some(isObject))) return false;
     for (const document of documents) {
       const { value, line } = document;
       if (!isObject(document)) throw new Flaw(line, 'this is not a Kubernetes object: it has no kind');
@@ -126,7 +132,7 @@ export async function readManifests(paths: readonly string[], stdin: NodeJS.Read
   if (manifest.workloads.length > 0) return manifest;
   const custom = manifest.custom.map(({ kind, name }) => `${kind} ${name}`);
   const why = custom.length > 0 && `Only its own controller knows the pods of ${listed(custom, 3, 'or')}.`;
-  const names = listed(paths.map((path) => (path === '-' ? 'standard input' : path)));
+  const names = listed(paths.map((path) => (path === '-' ? STDIN : path)));
   throw new InputError(
     [`${names}: there is no workload or pod to try.`, why, ...manifest.notes].filter(Boolean).join(' '),
   );

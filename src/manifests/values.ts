@@ -6,7 +6,7 @@ import { isFields } from '../api/schema/fields.ts';
 import { InputError } from '../text/input-error.ts';
 import { listed, truncated } from '../text/words.ts';
 
-const NAME = /^[a-z0-9][a-z0-9.-]*$/;
+const NAME = /^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$/;
 const LABEL_KEY = /^([a-z0-9.-]+\/)?[A-Za-z0-9]([\w.-]*[A-Za-z0-9])?$/;
 const LABEL_VALUE = /^([A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?)?$/;
 const RESOURCE = /^(cpu|memory|storage|ephemeral-storage|hugepages-\w+|[a-z0-9.-]+\/[\w./-]+)$/;
@@ -40,7 +40,10 @@ function expectedOf(parent: string, key: string, value: string): string | undefi
   if (/^(replicas|parallelism|completions|m(in|ax)Replicas|start)$/.test(key))
     return Number(value) >= 0 && Number(value) < 2 ** 31 ? undefined : 'from 0 to 2147483647';
   if (/^max(Surge|Unavailable)$/.test(key)) return /^\d+%?$/.test(value) ? undefined : 'a number or a percentage';
-  if (NAMING.test(key)) return NAME.test(value) ? undefined : 'a name, of small letters, digits, - and . only';
+  if (NAMING.test(key) && parent !== 'schedulingGates')
+    return NAME.test(key === 'generateName' ? `${value}x` : value)
+      ? undefined
+      : 'a name, of small letters, digits, - and . only';
   if (key === 'key' || key === 'topologyKey') return LABEL_KEY.test(value) ? undefined : 'the key of a label';
   if (key === 'values' || (parent === 'tolerations' && key === 'value'))
     return /^[\w.-]+$/.test(value) ? undefined : 'the value of a label';

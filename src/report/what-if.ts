@@ -10,7 +10,7 @@ import { checksOf } from '../explain/fixes/commands.ts';
 import { reachOf } from '../explain/fixes/reach.ts';
 import { aimOf, type Fix } from '../explain/fixes/remedy.ts';
 import { type Preemption, preemptionOf } from '../explain/preemption.ts';
-import { stateOf } from '../explain/scale-up/scale-up.ts';
+import { type ScaleUpReason, stateOf } from '../explain/scale-up/scale-up.ts';
 import { fixesOf } from '../explain/what-if/fixes.ts';
 import type { Growth } from '../explain/what-if/growth.ts';
 import type { Outcome } from '../explain/what-if/index.ts';
@@ -18,7 +18,7 @@ import type { Manifest, Written } from '../explain/what-if/manifest.ts';
 import type { World } from '../explain/what-if/world.ts';
 import { describeFix } from '../explain/wording/fixes.ts';
 import { numeral, sentences, workloadPhrase } from '../explain/wording/phrases.ts';
-import { ASIDES } from '../explain/wording/summary.ts';
+
 import { counted, listed } from '../text/words.ts';
 import { type Basis, basisOf, type ReportContext } from './basis.ts';
 import { adviceReport, type FixReport, type ScaleUpReport } from './pod.ts';
@@ -52,6 +52,8 @@ export interface WhatIfReport extends Basis {
 export const WEBHOOKS =
   'Admission webhooks and policies are not run. They may add sidecars, change the pods or refuse them.';
 
+const NEEDLESS: readonly ScaleUpReason[] = ['DaemonPod', 'NotRefused', 'NoNodeWouldHelp'];
+
 export function countPhrase({ kind, wanted, placed }: Pick<TriedWorkload, 'kind' | 'wanted' | 'placed'>): string {
   const noun = /Job|DaemonSet|Pod/.test(kind) ? 'pod' : 'replica';
   if (wanted === 0)
@@ -81,16 +83,17 @@ function scaleUpOf({ diagnosis, growth }: Outcome): TriedWorkload['scaleUp'] {
 
 function stopPhrase({ attempt, diagnosis, growth }: Outcome): string | undefined {
   if (!diagnosis) return undefined;
-  const { finding, scaleUp } = diagnosis;
-  const others = attempt.waiting.length - 1;
-  return sentences(
-    growth?.text,
+  const { finding, scaleUp, fixes } = diagnosis;
+  const others = attempt.workload.kind === 'DaemonSet' ? attempt.waiting.length - 1 : 0;
+  const found = sentences(
     finding.summary(wordingOf(diagnosis, true)).replace(/^The pod\b/, attempt.placed > 0 ? 'The next pod' : 'The pod'),
-    attempt.workload.kind === 'DaemonSet' &&
-      others > 0 &&
-      `${counted(others, 'more node')} would not take theirs either.`,
-    !growth && scaleUp && !ASIDES.includes(scaleUp.reason) && scaleUp.text,
+    others > 0 && `${counted(others, 'more node')} would not take ${others === 1 ? 'its pod' : 'theirs'} either.`,
   );
+  if (!growth) return sentences(found, scaleUp && !NEEDLESS.includes(scaleUp.reason) && scaleUp.text);
+  // What is broken or mistyped comes before any node that might come.
+  const isMendable =
+    fixes.some((fix) => aimOf(fix) === 'correct-slip') || diagnosis.onNodes?.isMendable || !diagnosis.onNodes?.blocker;
+  return isMendable ? sentences(found, growth.text) : sentences(growth.text, found);
 }
 
 function refusalPhrase({ attempt: { tried, created }, refusal }: Outcome): string | undefined {

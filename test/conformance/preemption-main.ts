@@ -3,6 +3,7 @@ import { Command } from 'commander';
 import { wholeNumber } from '../support/flags.ts';
 import { howToGet, installControlPlane, KUBERNETES_VERSION } from '../support/programs.ts';
 import { runPreemption } from './preemption.ts';
+import { table } from './table.ts';
 
 const command = new Command('npm run conformance:preemption --')
   .description('Compares "preemption could help" with what a real kube-scheduler evicts')
@@ -13,12 +14,6 @@ const { pods, seed } = command.opts();
 
 const missing = installControlPlane();
 if (missing.length > 0) command.error(`This ${howToGet(missing)}`, { exitCode: 2 });
-
-function table(heading, counts) {
-  console.log(`\n${heading}`);
-  for (const [name, count] of Object.entries(counts).sort())
-    console.log(`${name.padEnd(32)}${String(count).padStart(6)}`);
-}
 
 const started = Date.now();
 const report = await runPreemption({ pods, seed });

@@ -90,8 +90,9 @@ export class Attempt {
     this.mould = { workload, spec, labels, owner: register(workload, labels, wanted, world) };
     this.first = replicaOf(this.mould, 0, world, now);
     const { pod, claims } = this.first;
-    const isPlain = kind === 'DaemonSet' ? workload.claimTemplates.length === 0 : isIndependent(pod);
-    this.isAlike = isPlain && !usesDevices(pod, world.view);
+    // Each of a DaemonSet's pods has a node to itself, so their ports cannot clash.
+    const footprint = daemonNodes ? { ...pod.footprint, hostPorts: [] } : pod.footprint;
+    this.isAlike = isIndependent({ ...pod, footprint }) && !usesDevices(pod, world.view);
     this.tried = daemonNodes ? wanted : Math.min(wanted, this.isAlike ? MAX_ALIKE : MAX_IN_TURN);
     const hosts = new Map(this.old.map(({ name, nodeName }) => [name, nodeName]));
     this.#homes =

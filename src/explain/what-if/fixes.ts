@@ -17,17 +17,23 @@ const OF_LIVE_PODS = [
 ];
 
 /** An edit is made in the manifest, and no command touches what is not there yet. */
-function inManifest({ remedies, ...fix }: Fix, workload: Written): Fix {
+function inManifest({ remedies, ...fix }: Fix, workload: Written, world: World): Fix {
+  const isNew = (word: string): boolean =>
+    (['PersistentVolumeClaim', 'ResourceClaim', 'ResourceClaimTemplate', 'DaemonSet'] as const).some((kind) =>
+      world.isApplied(kind, word, workload.namespace),
+    );
   const firstEdit = remedies.find(({ patchSpec, injector }) => patchSpec && !injector);
   const reworded = (remedy: Remedy): Remedy => {
-    const { text, patchSpec, isOwners } = remedy;
+    const { text, patchSpec, isOwners, commands } = remedy;
     const where = remedy === firstEdit ? `in ${manifestPhrase(workload)}, ` : '';
     return {
       ...remedy,
-      text: (lineage) => where + (typeof text === 'string' ? text : text(lineage)),
+      text: (lineage) =>
+        where + (typeof text === 'string' ? text : text(lineage)).replace(', and recreate the pod', ''),
       // The wording then adds no step to make the pod again.
       inPlace: true,
-      commands: patchSpec || isOwners ? undefined : remedy.commands,
+      commands: (pod, lineage) =>
+        (patchSpec || isOwners ? [] : (commands?.(pod, lineage) ?? [])).filter((one) => !one.split(' ').some(isNew)),
     };
   };
   return { ...fix, remedies: remedies.map(reworded) };
@@ -41,5 +47,5 @@ export function fixesOf({ attempt, growth }: Outcome, { fixes }: Diagnosis, worl
   const own = fixes.filter((fix) => !fix.remedies.some(isMoot) && !isSuperseded(fix));
   // A limit that suits only the replicas that were tried would be a wrong figure.
   const raises = attempt.tried === attempt.wanted ? (growth?.fixes ?? []) : [];
-  return inOrderOfAims([...raises, ...own]).map((fix) => inManifest(fix, attempt.workload));
+  return inOrderOfAims([...raises, ...own]).map((fix) => inManifest(fix, attempt.workload, world));
 }

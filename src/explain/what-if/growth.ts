@@ -41,8 +41,8 @@ const MAX_SHARED = 500;
 
 function needPhrase(pods: number, places: number, nodes: string): string {
   if (places === pods)
-    return `${pods === 1 ? 'The one that is left needs' : `The ${numeral(pods)} that are left need`} ${nodes}`;
-  return `Of the ${numeral(pods)} that are left, ${numeral(places)} would fit on ${nodes}`;
+    return `${pods === 1 ? 'The pod that does not fit needs' : `The ${numeral(pods)} pods that do not fit need`} ${nodes}`;
+  return `Of the ${numeral(pods)} pods that do not fit, ${numeral(places)} would on ${nodes}`;
 }
 
 export class Growths {

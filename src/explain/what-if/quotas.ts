@@ -20,8 +20,8 @@ export interface Ledger {
   used: Amounts;
   /** What the replicas that any quota has refused would add. */
   refused: Amounts;
-  /** What the pods that are replaced hold until they go. */
-  readonly freed: Amounts;
+  /** Before anything is applied. */
+  readonly today: Amounts;
   /** It has no count of limits yet, and some pod's cannot be seen. */
   readonly isUnderCounted: boolean;
 }
@@ -77,13 +77,11 @@ export function openLedger(
     quota,
     background,
   );
-  const used = Object.keys(hard).map((key) => [
-    key,
-    Math.max((reported[key] ?? counted[key] ?? 0) - (freed[key] ?? 0), 0),
-  ]);
+  const today = { ...counted, ...reported };
+  const used = Object.keys(hard).map((key) => [key, Math.max((today[key] ?? 0) - (freed[key] ?? 0), 0)]);
   const isUnderCounted =
     uncounted.some((key) => key.startsWith('limits.')) && pods.some((pod) => !specOf(pod, background));
-  return { quota, hard, used: Object.fromEntries(used), refused: {}, freed, isUnderCounted };
+  return { quota, hard, used: Object.fromEntries(used), refused: {}, today, isUnderCounted };
 }
 
 /** A quota on cpu or memory lets in no container that leaves it open. */
@@ -101,14 +99,10 @@ export function unspecifiedIn(spec: V1PodSpec, ledgers: readonly Ledger[]): Refu
 }
 
 /** How many times the quotas have room for this much. */
-export function roomIn(
-  ledgers: readonly Ledger[],
-  each: Amounts,
-  heldBesides: (ledger: Ledger) => Amounts = () => ({}),
-): number {
+export function roomIn(ledgers: readonly Ledger[], each: Amounts, column: 'used' | 'today' = 'used'): number {
   const rooms = ledgers.flatMap((ledger) =>
     Object.entries(ledger.hard).flatMap(([key, hard]) =>
-      each[key] ? Math.floor((hard - (ledger.used[key] ?? 0) - (heldBesides(ledger)[key] ?? 0)) / each[key]) : [],
+      each[key] ? Math.floor((hard - (ledger[column][key] ?? 0)) / each[key]) : [],
     ),
   );
   return Math.max(Math.min(...rooms), 0);

@@ -78,12 +78,10 @@ export function settleAll(attempts: readonly Attempt[], world: World): void {
     if (before > 0) (attempt.isAlike ? settleAlike : settleInTurn)(attempt, world, atHome);
     return attempt.waiting.length < before;
   };
+  const isDaemon = ({ workload }: Attempt): boolean => workload.kind === 'DaemonSet';
+  const inOrder = [...attempts.filter(isDaemon), ...attempts.filter((attempt) => !isDaemon(attempt))];
   // A pod that is replaced holds its place until then, so no other workload can count on that.
-  const daemons = attempts.filter(({ workload }) => workload.kind === 'DaemonSet');
-  const others = attempts.filter((attempt) => !daemons.includes(attempt));
-  for (const attempt of attempts.filter(({ old }) => old.length > 0)) settle(attempt, true);
-  for (const attempt of daemons) settle(attempt, true);
+  for (const attempt of inOrder.filter(({ old }) => old.length > 0)) settle(attempt, true);
   // One may wait for the pods of another, to be near them or to even out a spread.
-  for (let isMoving = true; isMoving; )
-    isMoving = others.map((attempt) => settle(attempt, false)).includes(true) && others.some(({ isAlike }) => !isAlike);
+  while (inOrder.map((attempt) => settle(attempt, isDaemon(attempt))).includes(true));
 }

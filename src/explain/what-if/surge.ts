@@ -3,7 +3,7 @@
 import { place } from '../../scheduler/placement.ts';
 import { counted } from '../../text/words.ts';
 import type { Account } from '../fixes/advice.ts';
-import { summed, times, usageOf } from '../workloads/quota-usage.ts';
+import { usageOf } from '../workloads/quota-usage.ts';
 import type { Attempt } from './attempt.ts';
 import { manifestPhrase } from './manifest.ts';
 import { roomIn } from './quotas.ts';
@@ -23,9 +23,9 @@ export function surgeOf(attempt: Attempt, world: World): Account | undefined {
   const unavailable = amountOf(workload.rollingUpdate.maxUnavailable, wanted, Math.floor);
   const needed = Math.min(wanted + surge - running, wanted);
   if (surge === 0 || needed <= 0) return undefined;
-  const each = usageOf(mould.spec);
+
   const onNodes = place(Array(needed).fill(first.pod), world.before).placed;
-  const inQuota = roomIn(ledgers, each, ({ freed }) => summed([freed, times(each, -wanted)]));
+  const inQuota = roomIn(ledgers, usageOf(mould.spec), 'today');
   const room = Math.min(onNodes, inQuota);
   if (room >= needed) return undefined;
   const holder = inQuota < onNodes ? 'its quota has' : "today's nodes have";

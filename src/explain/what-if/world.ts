@@ -27,7 +27,7 @@ export class World {
     this.#waiting = [...view.unscheduledPods()].filter((pod) => !gone.has(pod));
     this.view = this.#over(view);
     this.background = background === view ? this.view : this.#over(background);
-    this.before = modelOf(overlay(this.view, { podsOn: (name) => view.podsOn(name) }));
+    this.before = modelOf(this.view);
     this.model = this.before;
     // A move costs memory for every node, and only a device needs one to be freed.
     const mayHoldDevices = view.count('ResourceClaim') > 0;
@@ -85,7 +85,8 @@ export class World {
       get: (kind, name, namespace) => applied.get(kind, name, namespace) ?? base.get(kind, name, namespace),
       list: (kind, namespace) => (kind === 'Pod' ? (podsIn(namespace) as never) : list(kind, namespace)),
       count: (kind) => (applied.count(kind) > 0 ? list(kind).length : base.count(kind)),
-      podsOn: (name) => this.model.nodeInfo(name)?.pods ?? base.podsOn(name),
+      // The first model is made from this view.
+      podsOn: (name) => this.model?.nodeInfo(name)?.pods ?? base.podsOn(name),
       unscheduledPods: () => this.#waiting,
     });
   }

@@ -22,7 +22,7 @@ const CONCEALED: Readonly<Record<ScaleUpState, string | undefined>> = {
 };
 
 /** These say little that the reader did not know, or nothing that calls for action. */
-export const ASIDES: readonly ScaleUpReason[] = ['Unseen', 'Catalogue', 'DaemonPod', 'NotRefused'];
+const ASIDES: readonly ScaleUpReason[] = ['Unseen', 'Catalogue', 'DaemonPod', 'NotRefused'];
 
 /** A node that is there, a slip and the pod's own trouble come before any node that might come. */
 function leads({ finding, onNodes, fit, fixes: [fix], scaleUp }: Diagnosis): boolean {
