@@ -65,12 +65,12 @@ function withKindOf(list: Fields, item: unknown): unknown {
 
 /** A chart's helpers often write one label twice. With one value that is not ambiguous, though YAML forbids it. */
 function withoutRepeatedLabels(text: string): string {
-  return text.replace(/^( *)(?:labels|matchLabels|annotations|selector):\n(?:\1 .*\n|\n)+/gm, (block) => {
-    const lines = block.split('\n');
-    const isRepeat = (line: string, at: number): boolean => /: [^|>]/.test(line) && lines.indexOf(line) < at;
-    const isFlat = new Set(lines.slice(1).flatMap((line) => /^ +(?=\S)/.exec(line)?.[0] ?? [])).size === 1;
-    return isFlat ? lines.map((line, at) => (isRepeat(line, at) ? '' : line)).join('\n') : block;
-  });
+  return text.replace(/^( *)(?:labels|matchLabels|annotations|selector):\n(\1 +)\S.*\n(?:\2\S.*\n|\n)+/gm, (block) =>
+    block
+      .split('\n')
+      .map((line, at, lines) => (/: [^|>]/.test(line) && lines.indexOf(line) < at ? '' : line))
+      .join('\n'),
+  );
 }
 
 /** A list gives way to its items, and an empty document to nothing. */
