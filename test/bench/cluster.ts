@@ -1,5 +1,7 @@
 // A large cluster. The API server stores one specimen of each sort, and copies of those bytes go straight into etcd.
+
 import { createHash, randomUUID } from 'node:crypto';
+import { groupBy } from '../../src/api/group-by.ts';
 import { collectionPath, objectPath } from '../support/api.ts';
 import { startControlPlane } from '../support/control-plane.ts';
 import { OPENSHIFT_V1BETA1, serve } from '../support/group-apis.ts';
@@ -7,6 +9,7 @@ import { iso } from '../support/objects.ts';
 import { eventually } from '../support/wait.ts';
 import { install } from '../support/warden.ts';
 import { auditReads } from './audit.ts';
+import { deviceObjects } from './devices.ts';
 import { connectEtcd } from './etcd.ts';
 import { daemonSets, MACHINE_NAMESPACE, machineName, machineObjects, statusOf } from './node-groups.ts';
 import * as specimens from './specimens.ts';
@@ -18,6 +21,8 @@ const DAEMON_SETS = 4;
 const PODS_PER_EVENT = 10;
 /** Half of the other pods are in workloads of 5, a quarter in those of 30 and a quarter in those of 250. */
 const WORKLOAD_SIZES = [250, ...Array(8).fill(30), ...Array(100).fill(5)];
+/** Smaller ones, of which the same pods make 20,000. */
+const MANY_WORKLOAD_SIZES = [250, ...Array(4).fill(30), ...Array(180).fill(5), ...Array(25).fill(3)];
 const STATEFUL_SHARE = 0.6;
 /** A prime, so that a workload's pods land on different nodes. */
 const STRIDE = 7919;
@@ -40,6 +45,34 @@ export function filler(text, blanks) {
   const names = new Map(Object.entries(blanks).map(([name, blank]) => [blank, name]));
   const parts = text.split(new RegExp(`(${[...names.keys()].join('|')})`));
   return (values) => parts.map((part, index) => (index % 2 ? (values[names.get(part)] ?? part) : part)).join('');
+}
+
+export const entryOf = (object) => ({ key: etcdKey(object), value: Buffer.from(JSON.stringify(object)) });
+
+/** The Deployments and StatefulSets of the running pods, each with all its replicas. */
+async function ownersOf(api, pods, { daemon, stateful }) {
+  const stencilFor = async (kind) => {
+    const made = await api.send(
+      'POST',
+      `${collectionPath(specimens.workload(kind))}?dryRun=All`,
+      specimens.workload(kind),
+    );
+    return filler(JSON.stringify({ ...made, metadata: { ...made.metadata, uid: BLANKS.ownerUid } }), BLANKS);
+  };
+  const [deployment, statefulSet] = [await stencilFor('Deployment'), await stencilFor('StatefulSet')];
+  const replicas = groupBy(
+    pods.filter(({ sort }) => sort !== daemon),
+    ({ values }) => values.app,
+  );
+  return Array.from(replicas.values(), ([{ sort, values }, ...others]) => {
+    const object = JSON.parse((sort === stateful ? statefulSet : deployment)(values));
+    const count = others.length + 1;
+    return entryOf({
+      ...object,
+      spec: { ...object.spec, replicas: count },
+      status: { replicas: count, readyReplicas: count },
+    });
+  });
 }
 
 async function stencilOf({ api }, etcd, { status, ...object }, { terminating = false } = {}) {
@@ -100,7 +133,7 @@ function mixed(index, { daemon, stateful, replicas }) {
 /** Which sort of pod a workload has. */
 const POPULATIONS = {
   mixed,
-  autoscaled: mixed,
+  full: mixed,
   jobs: (index, { jobs }) => jobs[index % jobs.length],
   stateful(index, { daemon, stateful, replicas }, isInShare) {
     if (index < DAEMON_SETS) return daemon;
@@ -112,10 +145,11 @@ const POPULATIONS = {
 function planPods(population, nodes, namespaces, stencils) {
   const pods = [];
   const total = nodes * PODS_PER_NODE;
+  const sizes = population === 'full' ? MANY_WORKLOAD_SIZES : WORKLOAD_SIZES;
   const firstStateful = population === 'stateful' ? total - Math.round(total * STATEFUL_SHARE) : 0;
   for (let index = 0; pods.length < total; index++) {
     const sort = POPULATIONS[population](index, stencils, pods.length >= firstStateful);
-    const size = sort === stencils.daemon ? nodes : Math.min(WORKLOAD_SIZES[index % WORKLOAD_SIZES.length], nodes);
+    const size = sort === stencils.daemon ? nodes : Math.min(sizes[index % sizes.length], nodes);
     const end = Math.min(pods.length + size, pods.length < firstStateful ? firstStateful : total);
     const workload = workloadValues(index, namespaces);
     for (let ordinal = 0; pods.length < end; ordinal++) {
@@ -162,7 +196,7 @@ export async function startCluster(size, population = 'mixed') {
   const audit = auditReads();
   // The other populations are only listed once, and without its cache the API server starts sooner.
   const cached = POPULATIONS[population] === mixed;
-  const isAutoscaled = population === 'autoscaled';
+  const isFull = population === 'full';
   const plane = await startControlPlane({
     scheduler: false,
     etcdFlags: { 'quota-backend-bytes': 8 * 2 ** 30 },
@@ -175,8 +209,8 @@ export async function startCluster(size, population = 'mixed') {
   const namespaces = Array.from({ length: Math.ceil(size / NODES_PER_NAMESPACE) }, (_, at) => `team-${digits(at, 3)}`);
   for (const name of [BLANKS.namespace, ...namespaces])
     await plane.api.create({ kind: 'Namespace', metadata: { name } });
-  const stencils = await makeStencils(plane, etcd, isAutoscaled);
-  const statusTimer = isAutoscaled ? await addGroups(plane, size, namespaces) : undefined;
+  const stencils = await makeStencils(plane, etcd, isFull);
+  const statusTimer = isFull ? await addGroups(plane, size, namespaces) : undefined;
   const nodes = Array.from({ length: size }, (_, index) => ({
     index,
     uid: randomUUID(),
@@ -184,9 +218,12 @@ export async function startCluster(size, population = 'mixed') {
     ...place(index),
   }));
   const pods = planPods(population, size, namespaces, stencils);
+  const owners = isFull ? await ownersOf(plane.api, pods, stencils) : [];
   await plane.stopApiServer();
   await etcd.writeAll(entries({ nodes, pods, stencils }));
-  if (isAutoscaled) await etcd.writeAll(machineObjects(nodes).map(machineEntry));
+  if (isFull)
+    await etcd.writeAll([...machineObjects(nodes).map(machineEntry), ...deviceObjects(nodes, pods).map(entryOf)]);
+  await etcd.writeAll(owners);
 
   async function startApiServer() {
     await plane.startApiServer();
@@ -214,5 +251,19 @@ export async function startCluster(size, population = 'mixed') {
     etcd.close();
     await plane.stop();
   }
-  return { plane, warden, etcd, audit, stencils, namespaces, nodes, pods, startApiServer, suspend, resume, stop };
+  return {
+    plane,
+    warden,
+    etcd,
+    audit,
+    stencils,
+    namespaces,
+    nodes,
+    pods,
+    owners: owners.length,
+    startApiServer,
+    suspend,
+    resume,
+    stop,
+  };
 }

@@ -1,5 +1,5 @@
 // Starts kube-scheduler and the controller, and reads from Linux what each has used.
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { connect } from '../support/api.ts';
@@ -98,7 +98,7 @@ function followLog(controller) {
 }
 
 /** The bundle, with the image's Node and heap flags, and the Deployment's arguments and rights. */
-export async function startWarden(cluster, { path, nodeFlags }) {
+export async function startWarden(cluster, { path, nodeFlags, cgroup }) {
   const { warden, plane, nodes, pods } = cluster;
   // The rights may have changed since the cluster was seeded.
   await applyManifests(plane);
@@ -107,8 +107,16 @@ export async function startWarden(cluster, { path, nodeFlags }) {
   // That of a controller which died would have to run out first.
   await plane.api.send('DELETE', LEASES);
   const image = { node: program('node'), nodeFlags: [...heapFlags(LIMIT_MIB), ...nodeFlags], env: allocatorSettings() };
+  const confine = (started) => {
+    if (cgroup) writeFileSync(join(cgroup, 'cgroup.procs'), `${started.pid}`);
+    return started;
+  };
   const controller = await timed(
-    () => warden.start(['--leader-elect', '--log-level', 'debug'], { ...image, path, wait: false }).then(followLog),
+    () =>
+      warden
+        .start(['--leader-elect', '--log-level', 'debug'], { ...image, path, wait: false })
+        .then(confine)
+        .then(followLog),
     async (started) => (await started.fetch('/readyz')).ok,
   );
   try {

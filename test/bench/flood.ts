@@ -1,11 +1,13 @@
 // A flood of Pending pods that all fall due at one moment, while orphaned taints come to the end of their wait.
+
 import { objectPath } from '../support/api.ts';
 import { hardTaint } from '../support/objects.ts';
 import { eventually, sleep } from '../support/wait.ts';
+import { entryOf } from './cluster.ts';
 import { CONFIRM_FOR, cpuSeconds, PENDING_FOR, PROVEN_AFTER, whileRunning } from './contenders.ts';
 import { reading, resample, schedulerTime } from './scheduler-time.ts';
 import { writesOf } from './steady.ts';
-import { copiesOf, createdAt, entryOf, PODS_PER_WORKLOAD, stuckWorkloads, TROUBLES } from './stuck-pods.ts';
+import { copiesOf, createdAt, PODS_PER_WORKLOAD, stuckWorkloads, TROUBLES } from './stuck-pods.ts';
 
 export const FLOODS = {
   workloads: { troubles: TROUBLES.slice(0, 4) },

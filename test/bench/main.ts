@@ -30,7 +30,7 @@ async function bundleFor({ bundle }) {
 
 async function round(rig, options) {
   const board = scoreboard();
-  const launch = { path: await bundleFor(options), nodeFlags: options.nodeFlag ?? [] };
+  const launch = { path: await bundleFor(options), nodeFlags: options.nodeFlag ?? [], cgroup: options.cgroup };
   const machine = `${availableParallelism()} cores, ${figure(totalmem() / 2 ** 30, ' GiB')}, load ${loadavg()[0].toFixed(1)}`;
   console.log(`Kubernetes ${KUBERNETES_VERSION}, ${machine}, ${options.nodes} nodes: ${options.only.join(', ')}`);
   const parts = options.only.map((name) => {

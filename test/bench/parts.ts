@@ -1,16 +1,19 @@
 // The parts of the benchmark, in the order in which they run, and their targets.
+import { entryOf } from './cluster.ts';
 import { judgePipe, judgeScaling } from './command-line.ts';
 import { LIMIT_MIB, longestStall, PENDING_FOR, peakMiB, whileRunning } from './contenders.ts';
 import { FLOODS, flood } from './flood.ts';
 import { judgeFlood } from './flood-targets.ts';
 import { figure } from './scoreboard.ts';
 import { CHANGES_PER_SECOND, churn, quiet, relist } from './steady.ts';
-import { copiesOf, createdAt, entryOf, stuckWorkloads, TROUBLES } from './stuck-pods.ts';
+import { copiesOf, createdAt, stuckWorkloads, TROUBLES } from './stuck-pods.ts';
 
 const MAX_STALL = 250;
 const ORDINARY = { population: 'mixed' };
 const WITH_SCHEDULER = { population: 'mixed', scheduler: true };
-const AUTOSCALED = { population: 'autoscaled' };
+const FULL = { population: 'full', scheduler: true };
+const SHARE_OF_MEMORY = 20;
+const SHARE_OF_TIME = 0.75;
 
 /** Both figures are the worst since the controller started. */
 async function judgeWorst({ board, controller }, name) {
@@ -44,7 +47,12 @@ async function memory({ board, cluster, controller, options }, name) {
 function judgeShareOfMemory({ board, controller }, name, theirs) {
   const ours = peakMiB(controller);
   const text = `${figure(ours, ' MiB')}, 1/${figure(theirs / ours, '', 1)} of the scheduler's ${figure(theirs, ' MiB')}`;
-  board.judge(`${name}: RSS beside the scheduler`, text, 'at most 1/12', ours <= theirs / 12);
+  board.judge(
+    `${name}: RSS beside the scheduler`,
+    text,
+    `at most 1/${SHARE_OF_MEMORY}`,
+    ours <= theirs / SHARE_OF_MEMORY,
+  );
 }
 
 async function sync(context, name) {
@@ -53,8 +61,8 @@ async function sync(context, name) {
   board.judge(
     `${name}: time to ready`,
     `${figure(slowdown, '', 2)} times the scheduler's`,
-    'at most 1.5',
-    slowdown <= 1.5,
+    `at most ${SHARE_OF_TIME}`,
+    slowdown <= SHARE_OF_TIME,
   );
   if (tenth.ready) {
     const [time, size] = ['seconds', 'mebibytes'].map((unit) => controller.ready[unit] / tenth.ready[unit]);
@@ -96,7 +104,7 @@ async function relistPart(context, name) {
 
 function floodPart(context, name) {
   const { board, cluster, options } = context;
-  const shape = FLOODS[name.replace('autoscaled-', '')];
+  const shape = FLOODS[name.replace('full-', '')];
   return flood(cluster, context, shape, options, (result) => {
     judgeFlood(board, name, shape, result);
     return judgeWorst(context, name);
@@ -122,8 +130,9 @@ export const PARTS = {
   requests: { needs: WITH_SCHEDULER, run: floodPart },
   churn: { needs: ORDINARY, extra: true, run: churnPart },
   relist: { needs: WITH_SCHEDULER, extra: true, run: relistPart },
-  'autoscaled-pods': { needs: AUTOSCALED, run: memory },
-  'autoscaled-quiet': { needs: AUTOSCALED, run: quietPart(true) },
-  'autoscaled-workloads': { needs: { ...AUTOSCALED, scheduler: true }, run: floodPart },
-  'autoscaled-requests': { needs: { ...AUTOSCALED, scheduler: true }, extra: true, run: floodPart },
+  'full-sync': { needs: FULL, run: sync },
+  'full-quiet': { needs: FULL, run: quietPart(true) },
+  'full-workloads': { needs: FULL, run: floodPart },
+  'full-jobs': { needs: FULL, run: floodPart },
+  'full-requests': { needs: FULL, run: floodPart },
 };

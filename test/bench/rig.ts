@@ -30,7 +30,7 @@ export function createRig({ keep }) {
     if (known) await known.resume();
     else clusters.set(key, await startCluster(nodes, population));
     upKey = key;
-    note('', 'the API server is ready');
+    note('', `the API server is ready, with ${clusters.get(key).owners} Deployments and StatefulSets`);
     return clusters.get(key);
   }
 

@@ -140,6 +140,17 @@ export function pod({ owner = 'ReplicaSet', cpu = '100m', memory = '256Mi', side
   };
 }
 
+export function workload(kind) {
+  const { metadata, spec } = pod({ nodeName: undefined });
+  const { labels } = metadata;
+  return {
+    apiVersion: 'apps/v1',
+    kind,
+    metadata: { name: `${app}-${hash}`, namespace, labels },
+    spec: { selector: { matchLabels: labels }, template: { metadata: { labels }, spec } },
+  };
+}
+
 export function podStatus({ spec }, running) {
   const condition = (type) => ({
     type,

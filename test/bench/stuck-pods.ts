@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { collectionPath } from '../support/api.ts';
 import { iso } from '../support/objects.ts';
 import { eventually } from '../support/wait.ts';
-import { appName, digits, etcdKey, filler, PATIENT, workloadValues } from './cluster.ts';
+import { appName, digits, filler, PATIENT, workloadValues } from './cluster.ts';
 import { apartFrom, BLANKS, pod, ZONE } from './specimens.ts';
 
 export const PODS_PER_WORKLOAD = 50;
@@ -111,8 +111,6 @@ export async function stuckWorkloads({ plane: { api }, namespaces }, count, { tr
   }
   return workloads;
 }
-
-export const entryOf = (object) => ({ key: etcdKey(object), value: Buffer.from(JSON.stringify(object)) });
 
 /** Yields `{ pod, owners }`, the workloads in turn. Owners come with the first pod that has them. */
 export function* copiesOf(workloads, count, { ownJob, ownRequest }) {
