@@ -9,7 +9,7 @@ import type { Unchecked } from '../scheduler/cycle-state.ts';
 import { type PreparedFit, prepareFit } from '../scheduler/fit.ts';
 import type { ClusterModel } from '../scheduler/model.ts';
 import { modelOf } from '../scheduler/model-cache.ts';
-import { NodeInfo } from '../scheduler/node-info.ts';
+import type { NodeInfo } from '../scheduler/node-info.ts';
 import { mismatchWith } from '../scheduler/plugins/node-affinity.ts';
 import { roomFilter } from '../scheduler/plugins/node-resources-fit.ts';
 import { repels } from '../scheduler/plugins/taint-toleration.ts';
@@ -160,7 +160,7 @@ export class BlockedPodsCount {
     const { landed, info } = vacancy;
     if (!this.#takes(pod, vacancy, prepared)) return false;
     landed.push(pod);
-    vacancy.info = new NodeInfo(info.node, [...info.pods, pod]);
+    vacancy.info = info.withPods([...info.pods, pod]);
     return true;
   }
 }

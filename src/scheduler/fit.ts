@@ -35,7 +35,7 @@ export function prepareFit(
   const plugins = PLUGINS as readonly Plugin<NodeBlocker, PodBlocker>[];
   noteUnmodelled(state);
   const blockers = plugins.flatMap((plugin) => plugin.reject?.(state) ?? []);
-  if (model.nodes.length === 0 && !state.mayLack('Node')) blockers.push({ code: 'NoNodes' });
+  if (model.nodeCount === 0 && !state.mayLack('Node')) blockers.push({ code: 'NoNodes' });
   const filters = plugins.flatMap((plugin) => plugin.preFilter?.(state) ?? []);
   let spreads: Spread[] | undefined;
   return {

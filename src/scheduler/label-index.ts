@@ -1,7 +1,6 @@
 // Finds the pods of a node that a selector picks. Each node keeps the hashes of its pods' label values side by side,
 // because to search those takes a fraction of the time that it takes to visit the pods, which lie all over the heap.
 import type { V1LabelSelector } from '@kubernetes/client-node';
-import { matchesSelector } from '../api/selectors.ts';
 import type { Pod } from '../resources/pod.ts';
 
 const LARGEST_CHARACTER = 0xffff;
@@ -27,7 +26,7 @@ export class LabelIndex {
     this.#positions = hashes.map(({ length }, position) => String.fromCharCode(position).repeat(length)).join('');
   }
 
-  /** The search gives undefined where it finds no pod. */
+  /** The search gives the pods that may match, or undefined if none can. */
   static searchFor(selector: V1LabelSelector): (index: LabelIndex) => readonly Pod[] | undefined {
     const needed = [
       ...Object.values(selector.matchLabels ?? {}).map((value) => [hashOf(value)]),
@@ -36,12 +35,9 @@ export class LabelIndex {
         .map(({ values = [] }) => values.map(hashOf)),
     ];
     const [first] = needed;
-    const selects = ({ labels }: Pod): boolean => matchesSelector(selector, labels);
     return (index) => {
       for (const wanted of needed) if (!index.#hasAny(wanted)) return undefined;
-      const pods = first && index.#pods.length <= LARGEST_CHARACTER ? index.#podsWith(first) : index.#pods;
-      const found = pods.filter(selects);
-      return found.length > 0 ? found : undefined;
+      return first && index.#pods.length <= LARGEST_CHARACTER ? index.#podsWith(first) : index.#pods;
     };
   }
 

@@ -3,8 +3,7 @@ import { type Labels, matchesSelector } from '../api/selectors.ts';
 import type { ClusterView } from '../cluster/view.ts';
 import type { Node } from '../resources/node.ts';
 import type { Pod, UnscheduledPod } from '../resources/pod.ts';
-import { LabelIndex } from './label-index.ts';
-import { NONE, NodeInfo, positionIn } from './node-info.ts';
+import { NONE, NodeInfo, positionIn, searchFor } from './node-info.ts';
 import type { Answer, Difference, Mend, Surveys } from './surveys.ts';
 
 export interface PodsOnNode {
@@ -42,7 +41,28 @@ function addTo<T>(counts: Map<T, number>, value: T, step: number): void {
   else counts.set(value, count);
 }
 
-/** Both lists are in the order of their names. */
+function foundOn(nodes: readonly NodeInfo[], read: (info: NodeInfo) => readonly Pod[] | undefined): PodsOnNode[] {
+  const found: PodsOnNode[] = [];
+  for (const info of nodes) {
+    const pods = read(info);
+    if (pods) found.push({ info, pods });
+  }
+  return found;
+}
+
+// Every list of nodes is in the order of their names.
+
+function namedIn(nodes: readonly NodeInfo[], name: string): NodeInfo | undefined {
+  const info = nodes[positionIn(nodes, name)];
+  return info?.node.name === name ? info : undefined;
+}
+
+function patched(nodes: readonly NodeInfo[], { lost, gained }: Difference): NodeInfo[] {
+  const gone = new Set(lost);
+  // Two runs that are each in order are merged in one pass.
+  return [...nodes.filter((info) => !gone.has(info)), ...gained].sort((a, b) => (a.node.name < b.node.name ? -1 : 1));
+}
+
 function replaced(nodes: readonly NodeInfo[], name: string, info: NodeInfo | undefined): NodeInfo[] {
   const position = positionIn(nodes, name);
   return nodes.toSpliced(position, Number(nodes[position]?.node.name === name), ...(info ? [info] : []));
@@ -55,11 +75,11 @@ function replaced(nodes: readonly NodeInfo[], name: string, info: NodeInfo | und
 export class ClusterModel {
   /** For every kind but nodes and bound pods, which a fork may have changed. */
   readonly view: ClusterView;
-  /** By name. */
-  readonly nodes: readonly NodeInfo[];
   /** The pods for which preemption keeps a place. */
   readonly nominated: readonly UnscheduledPod[];
   readonly #surveys: Surveys;
+  /** A fork's are put together only if they are asked for, since a trial forks for each pod that it places. */
+  #nodes: readonly NodeInfo[] | undefined;
   #root: ClusterModel = this;
   /** From the root. A trial forks hundreds of times, and must not compare every node each time. */
   #difference: Difference = { lost: NONE, gained: NONE };
@@ -69,11 +89,26 @@ export class ClusterModel {
   #lastMove: Move | undefined;
   readonly #derived = new Map<string, unknown>();
 
-  constructor(view: ClusterView, nodes: readonly NodeInfo[], nominated: readonly UnscheduledPod[], surveys: Surveys) {
+  constructor(
+    view: ClusterView,
+    nodes: readonly NodeInfo[] | undefined,
+    nominated: readonly UnscheduledPod[],
+    surveys: Surveys,
+  ) {
     this.view = view;
-    this.nodes = nodes;
+    this.#nodes = nodes;
     this.nominated = nominated;
     this.#surveys = surveys;
+  }
+
+  /** By name. */
+  get nodes(): readonly NodeInfo[] {
+    this.#nodes ??= patched(this.#root.nodes, this.#difference);
+    return this.#nodes;
+  }
+
+  get nodeCount(): number {
+    return this.#root.nodes.length + this.#difference.gained.length - this.#difference.lost.length;
   }
 
   /** For what pods hold that no node's sums show. Each move leads back to the one before it. */
@@ -82,8 +117,8 @@ export class ClusterModel {
   }
 
   nodeInfo(name: string): NodeInfo | undefined {
-    const info = this.nodes[positionIn(this.nodes, name)];
-    return info?.node.name === name ? info : undefined;
+    const { lost, gained } = this.#difference;
+    return namedIn(gained, name) ?? (namedIn(lost, name) ? undefined : namedIn(this.#root.nodes, name));
   }
 
   /** Adds the node, or replaces its namesake. By default it keeps that one's pods. */
@@ -99,14 +134,14 @@ export class ClusterModel {
   withPod(pod: Pod, nodeName: string): ClusterModel {
     const info = this.nodeInfo(nodeName);
     return info
-      ? this.#fork(nodeName, new NodeInfo(info.node, [...info.pods, pod]), { pod, node: info.node, arrives: true })
+      ? this.#fork(nodeName, info.withPods([...info.pods, pod]), { pod, node: info.node, arrives: true })
       : this;
   }
 
   withoutPod(pod: Pod, nodeName = pod.nodeName ?? ''): ClusterModel {
     const info = this.nodeInfo(nodeName);
     const rest = info?.pods.filter((other) => other !== pod) ?? NONE;
-    return info ? this.#fork(nodeName, new NodeInfo(info.node, rest), { pod, node: info.node, arrives: false }) : this;
+    return info ? this.#fork(nodeName, info.withPods(rest), { pod, node: info.node, arrives: false }) : this;
   }
 
   /** Works something out from the view, once for this model and its forks. */
@@ -150,8 +185,8 @@ export class ClusterModel {
   /** In every namespace. An absent selector picks none. */
   podsMatching(selector: V1LabelSelector | undefined): readonly PodsOnNode[] {
     if (!selector) return NONE;
-    const search = LabelIndex.searchFor(selector);
-    return this.#find(`pods ${JSON.stringify(selector)}`, (info) => search(info.labelIndex()));
+    const search = searchFor(selector);
+    return this.#find(`pods ${JSON.stringify(selector)}`, search);
   }
 
   /** The label values that the anti-affinity of some pod on a node names. */
@@ -162,17 +197,14 @@ export class ClusterModel {
   /** The pods that have an anti-affinity to these labels, in whichever namespace. */
   podsShunning(labels: Labels): readonly PodsOnNode[] {
     const selects = (term: V1PodAffinityTerm): boolean => matchesSelector(term.labelSelector, labels);
-    // The root's tally serves, since to copy it for each fork of a trial would cost more than the rest.
-    const shunned = this.#root.shunnedValues();
-    const mayBeShunned =
-      shunned.has(ANY_VALUE) ||
-      Object.values(labels).some((value) => shunned.has(value)) ||
-      this.#difference.gained.some(({ antiAffinity }) => antiAffinity.some(selects));
-    if (!mayBeShunned) return NONE;
     const shuns = ({ footprint }: Pod): boolean => footprint.antiAffinity.some(selects);
-    return this.#find(`shunning ${JSON.stringify(labels)}`, ({ antiAffinity, pods }) =>
-      antiAffinity.some(selects) ? pods.filter(shuns) : undefined,
-    );
+    const read = ({ antiAffinity, pods }: NodeInfo): Pod[] | undefined =>
+      antiAffinity.some(selects) ? pods.filter(shuns) : undefined;
+    const shunned = this.#root.shunnedValues();
+    if (shunned.has(ANY_VALUE) || Object.values(labels).some((value) => shunned.has(value)))
+      return this.#find(`shunning ${JSON.stringify(labels)}`, read);
+    // No real pod has such a term, so only those of a trial are left.
+    return foundOn(this.#difference.gained, read);
   }
 
   #survey<T extends Answer>(key: string, mend: Mend<T>): T {
@@ -190,25 +222,19 @@ export class ClusterModel {
   #find(key: string, read: (info: NodeInfo) => readonly Pod[] | undefined): readonly PodsOnNode[] {
     return this.#survey<PodsOnNode[]>(key, (known = [], lost, gained) => {
       const gone = new Set(lost);
-      const found = gone.size > 0 ? known.filter(({ info }) => !gone.has(info)) : known.slice();
-      for (const info of gained) {
-        const pods = read(info);
-        if (pods) found.push({ info, pods });
-      }
-      return found;
+      return (gone.size > 0 ? known.filter(({ info }) => !gone.has(info)) : known).concat(foundOn(gained, read));
     });
   }
 
   #fork(name: string, info: NodeInfo | undefined, move?: Omit<Move, 'from'>): ClusterModel {
     const [old, { lost, gained }] = [this.nodeInfo(name), this.#difference];
-    const nodes = replaced(this.nodes, name, info);
     const nominated = this.nominated.filter((pod) => !move?.arrives || pod !== move.pod);
-    const fork = new ClusterModel(this.view, nodes, nominated, this.#surveys);
+    const fork = new ClusterModel(this.view, undefined, nominated, this.#surveys);
     fork.#root = this.#root;
     fork.#lastMove = move ? { ...move, from: this } : this.#lastMove;
     fork.#parent = { answers: this.#answers, lost: old ? [old] : NONE, gained: info ? [info] : NONE };
     fork.#difference = {
-      lost: old && !gained.includes(old) ? [...lost, old] : lost,
+      lost: old && !gained.includes(old) ? replaced(lost, name, old) : lost,
       gained: replaced(gained, name, info),
     };
     return fork;

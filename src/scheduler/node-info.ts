@@ -1,8 +1,8 @@
-import type { V1PodAffinityTerm } from '@kubernetes/client-node';
+import type { V1LabelSelector, V1PodAffinityTerm } from '@kubernetes/client-node';
 import { HOSTNAME } from '../api/places.ts';
 import type { Amounts } from '../api/quantity.ts';
 import type { Requests } from '../api/requests.ts';
-import { type Labels, labelValue } from '../api/selectors.ts';
+import { type Labels, labelValue, matchesSelector } from '../api/selectors.ts';
 import { shared } from '../api/shared-values.ts';
 import type { Node } from '../resources/node.ts';
 import type { Pod } from '../resources/pod.ts';
@@ -40,16 +40,18 @@ export class NodeInfo {
   readonly withHostPorts: readonly Pod[];
   readonly withVolumes: readonly Pod[];
   readonly antiAffinity: readonly V1PodAffinityTerm[];
+  /** A node of a trial is searched too seldom to repay an index. */
+  #isTrial = false;
   #labelIndex: LabelIndex | undefined;
 
-  constructor(node: Node, pods: readonly Pod[]) {
+  constructor(node: Node, pods: readonly Pod[], commonLabels: Labels = shared({ ...node.labels, [HOSTNAME]: '' })) {
     this.node = node;
     this.pods = pods;
     this.cordoned = node.cordoned;
     this.taints = node.taints;
     this.allocatable = node.allocatable;
     this.podCount = pods.length;
-    this.commonLabels = shared({ ...node.labels, [HOSTNAME]: '' });
+    this.commonLabels = commonLabels;
     this.requested = requestedBy(pods);
     const isResizing = pods.some(({ footprint }) => footprint.specRequests);
     this.requestedInSpecs = isResizing ? requestedBy(pods, 'specRequests') : this.requested;
@@ -58,14 +60,32 @@ export class NodeInfo {
     this.antiAffinity = trimmed(pods.flatMap(({ footprint }) => footprint.antiAffinity));
   }
 
-  labelIndex(): LabelIndex {
-    this.#labelIndex ??= new LabelIndex(this.pods);
+  /** For a trial. */
+  withPods(pods: readonly Pod[]): NodeInfo {
+    const info = new NodeInfo(this.node, pods, this.commonLabels);
+    info.#isTrial = true;
+    return info;
+  }
+
+  labelIndex(): LabelIndex | undefined {
+    if (!this.#isTrial) this.#labelIndex ??= new LabelIndex(this.pods);
     return this.#labelIndex;
   }
 
   label(key: string): string | undefined {
     return labelValue(key === HOSTNAME ? this.node.labels : this.commonLabels, key);
   }
+}
+
+/** The search gives undefined where it finds no pod. */
+export function searchFor(selector: V1LabelSelector): (info: NodeInfo) => readonly Pod[] | undefined {
+  const candidatesIn = LabelIndex.searchFor(selector);
+  const selects = ({ labels }: Pod): boolean => matchesSelector(selector, labels);
+  return (info) => {
+    const index = info.labelIndex();
+    const found = (index ? candidatesIn(index) : info.pods)?.filter(selects);
+    return found?.length ? found : undefined;
+  };
 }
 
 /** Where a node is in a list that goes by name, or where it would be. */

@@ -123,12 +123,39 @@ function placeAtOnce(pod: UnscheduledPod, count: number, model: ClusterModel, op
   return { placed: count - left, added, isExact: true };
 }
 
+/** The nodes that may yet take a pod of one spec. To place pods only ever closes a node, but for the rules on neighbours. */
+class Hopefuls {
+  readonly #names: readonly string[];
+  /** Those before `#next` that were closed only by such a rule, or not at all. */
+  readonly #kept = new Set<string>();
+  #next = 0;
+
+  constructor(names: readonly string[]) {
+    this.#names = names;
+  }
+
+  /** In their order. It looks no further than it is asked to. */
+  *open(blockersOn: (name: string) => readonly NodeBlocker[]): Generator<string, undefined> {
+    const seen = this.#kept.values();
+    for (let name = this.#take(seen); name !== undefined; name = this.#take(seen)) {
+      const blockers = blockersOn(name);
+      if (blockers.every(dependsOnOtherPods)) this.#kept.add(name);
+      else this.#kept.delete(name);
+      if (blockers.length === 0) yield name;
+    }
+  }
+
+  #take(seen: Iterator<string, undefined>): string | undefined {
+    return seen.next().value ?? this.#names[this.#next++];
+  }
+}
+
 function placeInTurn(pods: readonly UnscheduledPod[], start: ClusterModel, options: PlacementOptions): Placement {
   const { supplies = [] } = options;
   const added = supplies.map(() => 0);
   const tried = pods.slice(0, MAX_STEPS);
-  // The nodes that may yet take a pod, for each spec. New nodes are tried for all.
-  const hopeful = new Map<V1PodSpec, readonly string[]>();
+  const names = options.nodeNames ?? start.nodes.map(({ node }) => node.name);
+  const hopefulsBySpec = new Map<V1PodSpec, Hopefuls>();
   const newNodes: string[] = [];
   let [model, placed, isSure] = [start, 0, true];
   // Pods that must be near each other all follow the first, and the scheduler may put that on any of these.
@@ -152,17 +179,15 @@ function placeInTurn(pods: readonly UnscheduledPod[], start: ClusterModel, optio
     if (fitsNowhere(prepared)) continue;
     const { spec } = pod.unscheduled;
     const blockersOn = (name: string): readonly NodeBlocker[] => prepared.blockersOn(model.nodeInfo(name) as NodeInfo);
-    const names =
-      hopeful.get(spec) ??
-      (options.nodeNames ?? start.nodes.map(({ node }) => node.name)).filter((name) =>
-        blockersOn(name).every(dependsOnOtherPods),
-      );
-    hopeful.set(spec, names);
-    const isOpen = (name: string): boolean => blockersOn(name).length === 0;
-    const target = names.find(isOpen) ?? newNodes.find(isOpen) ?? addNodeFor(pod);
+    const hopefuls = hopefulsBySpec.get(spec) ?? new Hopefuls(names);
+    hopefulsBySpec.set(spec, hopefuls);
+    const target =
+      hopefuls.open(blockersOn).next().value ??
+      newNodes.find((name) => blockersOn(name).length === 0) ??
+      addNodeFor(pod);
     const isClosedByChoice = (name: string): boolean => blockersOn(name).some(({ code }) => code === 'PodAffinity');
     isSure &&= !prepared.unchecked.some(isAboutDevices) && !firstChoices.some(isClosedByChoice);
-    firstChoices = placed === 0 && spec.affinity?.podAffinity?.[REQUIRED]?.length ? names.filter(isOpen) : [];
+    firstChoices = placed === 0 && spec.affinity?.podAffinity?.[REQUIRED]?.length ? [...hopefuls.open(blockersOn)] : [];
     if (target === undefined && pods.every(({ unscheduled }) => unscheduled.spec === spec))
       return { placed, added, isExact: isSure };
     if (target === undefined) continue;

@@ -3,9 +3,8 @@ import { isEmptySelector, labelValue, matchesSelector, withLabelKeys } from '../
 import type { Node } from '../../resources/node.ts';
 import type { Pod } from '../../resources/pod.ts';
 import type { CycleState, Filter, Plugin } from '../cycle-state.ts';
-import { LabelIndex } from '../label-index.ts';
 import type { PodsOnNode } from '../model.ts';
-import { NONE } from '../node-info.ts';
+import { NONE, searchFor } from '../node-info.ts';
 
 const MANY_NODES = 100;
 
@@ -129,11 +128,11 @@ function antiAffinityFilter(state: CycleState, term: V1PodAffinityTerm, index: n
     matches.length > MANY_NODES
       ? model.census(`label ${term.topologyKey}`, (info) => info.label(term.topologyKey))
       : undefined;
-  const search = LabelIndex.searchFor(selector ?? {});
+  const search = searchFor(selector ?? {});
   return (info, found) => {
     const domain = info.label(term.topologyKey);
     if (domain === undefined) return;
-    const occupant = census?.nodesIn(domain) === 1 ? search(info.labelIndex())?.find(isInScope) : occupantOf(domain);
+    const occupant = census?.nodesIn(domain) === 1 ? search(info)?.find(isInScope) : occupantOf(domain);
     const other = occupant ?? state.nominatedOn(info.node).find(selects);
     if (other) found.push({ code: 'PodAntiAffinity', index, term, domain, other });
   };

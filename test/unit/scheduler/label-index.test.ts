@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { matchesSelector } from '../../../src/api/selectors.ts';
 import { LabelIndex } from '../../../src/scheduler/label-index.ts';
+import { searchFor } from '../../../src/scheduler/node-info.ts';
 
 const key = fc.constantFrom('app', 'tier');
 const value = fc.constantFrom('', 'web', 'db', 'é');
@@ -15,7 +16,7 @@ const selector = fc.record({ matchLabels: labels, matchExpressions: fc.array(req
 
 it('finds just the pods that a look at each would', () => {
   const agrees = (pods, selector) => {
-    expect(LabelIndex.searchFor(selector)(new LabelIndex(pods)) ?? []).toEqual(
+    expect(searchFor(selector)({ labelIndex: () => new LabelIndex(pods) }) ?? []).toEqual(
       pods.filter((pod) => matchesSelector(selector, pod.labels)),
     );
   };

@@ -1,5 +1,7 @@
 // Tries a pod on the node that each group would add.
 
+import { HOSTNAME } from '../../../api/places.ts';
+import { REQUIRED } from '../../../api/schema/pod-spec.ts';
 import { NODE_POOL_LABEL } from '../../../api/well-known.ts';
 import { type AutoscalerGroup, shortNameOf } from '../../../groups/autoscaler-groups.ts';
 import { type Excess, excessesOf } from '../../../groups/totals.ts';
@@ -7,7 +9,13 @@ import type { Node } from '../../../resources/node.ts';
 import { usesDevices } from '../../../scheduler/devices/pod-claims.ts';
 import { prepareFit } from '../../../scheduler/fit.ts';
 import { NodeInfo } from '../../../scheduler/node-info.ts';
-import { dependsOnOtherPods, newNodeName, placesOn, withNewNode } from '../../../scheduler/placement.ts';
+import {
+  dependsOnOtherPods,
+  type NodeTemplate,
+  newNodeName,
+  placesOn,
+  withNewNode,
+} from '../../../scheduler/placement.ts';
 import type { NodeBlocker } from '../../../scheduler/plugins.ts';
 import { lackOf } from '../../causes/devices/lack.ts';
 import type { Fit } from '../../fit.ts';
@@ -47,14 +55,39 @@ export const isRoomBlocker = ({ code }: NodeBlocker): boolean =>
 
 const isUnseen = (blocker: NodeBlocker): boolean => blocker.code === 'ResourceClaim' && blocker.why === 'unseen';
 
-function blockersOn({ group, template, info }: PicturedGroup, { pod, fit, context }: Situation): Trial['blockers'] {
+type Neighbours = (template: NodeTemplate) => readonly NodeBlocker[];
+
+/**
+ * Only a model that holds the node counts its zone and its daemons in the rules about other pods. Those rules see no
+ * more of it than that, so hundreds of groups share a few trials.
+ */
+function neighboursOf({ pod, context }: Situation): Neighbours {
+  const { topologySpreadConstraints = [], affinity } = pod.unscheduled.spec;
+  const ownRules = [
+    ...topologySpreadConstraints,
+    ...(affinity?.podAffinity?.[REQUIRED] ?? []),
+    ...pod.footprint.antiAffinity,
+  ];
+  const known = new Map<string, readonly NodeBlocker[]>();
+  return (template) => {
+    const { node, daemons } = template;
+    const rules = [...ownRules, ...daemons.flatMap(({ footprint }) => footprint.antiAffinity)];
+    const key = JSON.stringify([
+      rules.map(({ topologyKey }) => topologyKey !== HOSTNAME && node.labels[topologyKey]),
+      daemons.map(({ namespace, name, owner }) => `${namespace}/${owner?.name ?? name}`).sort(),
+    ]);
+    if (!known.has(key)) {
+      const grown = withNewNode(context.model, template, newNodeName(1));
+      known.set(key, prepareFit(pod, grown).blockersOn(grown.nodeInfo(newNodeName(1)) as NodeInfo));
+    }
+    return known.get(key) ?? [];
+  };
+}
+
+function blockersOn({ group, template, info }: PicturedGroup, fit: Fit, neighbours: Neighbours): Trial['blockers'] {
   if (!template || !info) return undefined;
   let blockers = fit.blockersOn(info);
-  // Only a model that holds the node counts its zone and its daemons in the rules about other pods.
-  if (blockers.every(dependsOnOtherPods)) {
-    const grown = withNewNode(context.model, template, newNodeName(1));
-    blockers = prepareFit(pod, grown).blockersOn(grown.nodeInfo(newNodeName(1)) as NodeInfo);
-  }
+  if (blockers.every(dependsOnOtherPods)) blockers = neighbours(template);
   if (blockers.some(isUnseen)) {
     blockers = blockers.filter((blocker) => !isUnseen(blocker));
     if (blockers.length === 0) return undefined;
@@ -100,10 +133,10 @@ function isMistyped(situation: Situation): boolean {
 
 function tryGroups(situation: Situation): Tried {
   const picture = pictureOf(situation.context);
-  const isNamed = namerFor(situation);
+  const [isNamed, neighbours] = [namerFor(situation), neighboursOf(situation)];
   const trials = picture.groups.map((pictured) => ({
     ...pictured,
-    blockers: blockersOn(pictured, situation),
+    blockers: blockersOn(pictured, situation.fit, neighbours),
     excesses: pictured.template ? excessesOf(picture.totals, [[pictured.template.node, 1]]) : [],
     isNamed: isNamed(pictured.group),
   }));
