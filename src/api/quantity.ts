@@ -1,5 +1,7 @@
 import { InputError } from '../text/input-error.ts';
 
+export const GIBIBYTE = 2 ** 30;
+
 const QUANTITY = /^([+-]?)(?=\.?\d)(\d*)(?:\.(\d*))?(?:([KMGTPE]i|[numkMGTPE])|[eE]([+-]?\d+))?$/;
 const DECIMAL_EXPONENTS: Readonly<Record<string, number>> = {
   n: -9,

@@ -1,5 +1,6 @@
 import type { V1PodSpec } from '@kubernetes/client-node';
-import { podSpec } from './schema/pod-spec.ts';
+import { HOSTNAME } from './places.ts';
+import { podSpec, REQUIRED } from './schema/pod-spec.ts';
 import { shared } from './shared-values.ts';
 
 /**
@@ -14,4 +15,14 @@ export function schedulingSpec(spec: V1PodSpec): V1PodSpec {
   for (const part of ['affinity', 'tolerations', 'topologySpreadConstraints'] as const)
     if (kept[part]) Object.assign(kept, { [part]: shared(kept[part]) });
   return shared(kept);
+}
+
+/** The labels, other than the host name, by which a pod must be spread, or kept with or from other pods. */
+export function topologyKeysOf({ topologySpreadConstraints = [], affinity }: V1PodSpec): string[] {
+  const rules = [
+    ...topologySpreadConstraints.filter(({ whenUnsatisfiable }) => whenUnsatisfiable !== 'ScheduleAnyway'),
+    ...(affinity?.podAffinity?.[REQUIRED] ?? []),
+    ...(affinity?.podAntiAffinity?.[REQUIRED] ?? []),
+  ];
+  return rules.map(({ topologyKey }) => topologyKey).filter((key) => key !== HOSTNAME);
 }

@@ -5,7 +5,7 @@ import { parseAmount } from './quantity.ts';
 export const BETA_CLASS = 'volume.beta.kubernetes.io/storage-class';
 
 /** What a claim asks for and a volume offers. Those that are alike share one copy. */
-export interface StorageTraits {
+interface StorageTraits {
   /** Empty for no class. */
   readonly className: string;
   readonly attributesClass: string;

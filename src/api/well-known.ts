@@ -21,6 +21,11 @@ export const CLUSTER_API_NAMESPACE = 'cluster.x-k8s.io/cluster-namespace';
 export const CLUSTER_API_OWNER = 'cluster.x-k8s.io/owner-name';
 
 export const NODE_POOL_LABEL = 'karpenter.sh/nodepool';
+export const EKS_NODE_GROUP = 'eks.amazonaws.com/nodegroup';
+export const INSTANCE_TYPE = 'node.kubernetes.io/instance-type';
+export const OLD_INSTANCE_TYPE = 'beta.kubernetes.io/instance-type';
+export const ARCHITECTURE = 'kubernetes.io/arch';
+export const OS = 'kubernetes.io/os';
 
 /** Also the usual namespace, and the name of the Lease. */
 export const OUR_NAME = 'taintwarden';

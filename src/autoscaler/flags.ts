@@ -22,6 +22,7 @@ export interface AutoscalerFlags {
   readonly unread: readonly AutoscalerFlag[];
 }
 
+export const DEFAULT_PRIORITY_CUTOFF = -10;
 // It waits this much longer than the grace for an evicted pod to vanish.
 const EVICTION_HEADROOM = 30 * SECOND;
 // No wait is longer, which keeps every sum of times a valid date.
@@ -54,7 +55,7 @@ function interpret(given: AutoscalerArguments): Pick<AutoscalerFlags, 'longestAt
     read('node-deletion-batcher-interval', parseDuration, 0),
   ];
   const total = steps.reduce((sum, step) => sum + step);
-  const expendableBelow = read('expendable-pods-priority-cutoff', wholeNumber, -10);
+  const expendableBelow = read('expendable-pods-priority-cutoff', wholeNumber, DEFAULT_PRIORITY_CUTOFF);
   return { longestAttempt: Math.min(total, LONGEST_ATTEMPT), expendableBelow, unread };
 }
 

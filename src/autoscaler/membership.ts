@@ -2,7 +2,7 @@
 
 import { groupBy } from '../api/group-by.ts';
 import { shared } from '../api/shared-values.ts';
-import { CLUSTER_API_OWNER } from '../api/well-known.ts';
+import { CLUSTER_API_OWNER, EKS_NODE_GROUP, INSTANCE_TYPE } from '../api/well-known.ts';
 import type { ClusterView } from '../cluster/view.ts';
 import { type MachineReference, machineNamedBy } from '../resources/machine.ts';
 import type { Node } from '../resources/node.ts';
@@ -27,7 +27,7 @@ export const withoutUuid = (name: string): string => name.replace(/-[\da-f]{8}(-
 
 const eks: Join = {
   ofGroup: (name) => (name.startsWith('eks-') ? withoutUuid(name).slice('eks-'.length) : undefined),
-  ofNode: ({ labels }) => [labels['eks.amazonaws.com/nodegroup'] ?? []].flat(),
+  ofNode: ({ labels }) => [labels[EKS_NODE_GROUP] ?? []].flat(),
 };
 
 // One group for each zone. The pool's name is cut short in it, so the label is of no use.
@@ -45,7 +45,7 @@ const azurePool: Join = {
   ofGroup: (name) => name.replace(/-\d{8}-vmss$/, ''),
   ofNode({ scaleSet, labels }) {
     const pool = scaleSet === undefined ? (labels['kubernetes.azure.com/agentpool'] ?? labels.agentpool) : undefined;
-    return pool === undefined ? [] : [`aks-${pool}`, `${pool}/${labels['node.kubernetes.io/instance-type']}`];
+    return pool === undefined ? [] : [`aks-${pool}`, `${pool}/${labels[INSTANCE_TYPE]}`];
   },
 };
 

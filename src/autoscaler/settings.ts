@@ -4,7 +4,7 @@ import type { AutoscalerFlag } from '../api/autoscaler-arguments.ts';
 import type { ClusterView } from '../cluster/view.ts';
 import type { Policy } from '../policy/schema.ts';
 import { MINUTE, parseDuration } from '../text/time.ts';
-import { autoscalerFlags, wholeNumber } from './flags.ts';
+import { autoscalerFlags, DEFAULT_PRIORITY_CUTOFF, wholeNumber } from './flags.ts';
 
 export interface ClusterLimit {
   readonly of: 'nodes' | 'cpu' | 'memory' | 'gpu';
@@ -75,7 +75,7 @@ export function scaleUpSettings(view: ClusterView, policy: Policy): ScaleUpSetti
   return {
     // To the autoscaler, a limit of 0 is none.
     limits: limits.filter((limit): limit is ClusterLimit => (limit.max ?? 0) > 0),
-    expendableBelow: object?.expendableBelow ?? flags?.expendableBelow ?? -10,
+    expendableBelow: object?.expendableBelow ?? flags?.expendableBelow ?? DEFAULT_PRIORITY_CUTOFF,
     newPodDelay: object?.newPodDelay ?? parseDuration(flag('new-pod-scale-up-delay')) ?? 0,
     provisionTime: object?.provisionTime ?? parseDuration(flag('max-node-provision-time')) ?? 15 * MINUTE,
     disregards: (key) => PASSING_TAINT.test(key) || keys.includes(key) || prefixes.some((one) => key.startsWith(one)),

@@ -17,8 +17,7 @@ export interface AutoscalerStatus {
   readonly isHalted: boolean;
   /** When it started, or later if the cluster's health has changed since. */
   readonly steadySince: number | undefined;
-  /** Those whose nodes it counts. */
-  readonly groups: readonly ReportedGroup[];
+  readonly countedGroups: readonly ReportedGroup[];
   readonly allGroups: readonly ReportedGroup[];
 }
 
@@ -36,7 +35,10 @@ interface Section {
 
 export const STATUS_FRESH_FOR = 5 * MINUTE;
 
-const CANDIDATES: Readonly<Record<string, boolean>> = { CandidatesPresent: true, NoCandidates: false };
+const HAS_CANDIDATES = new Map<unknown, boolean>([
+  ['CandidatesPresent', true],
+  ['NoCandidates', false],
+]);
 
 export function isFresh(time: number | undefined, now: number): boolean {
   return time !== undefined && Math.abs(now - time) < STATUS_FRESH_FOR;
@@ -48,15 +50,15 @@ function statusOf(
   registered: number | undefined,
   allGroups: readonly ReportedGroup[],
 ): AutoscalerStatus {
-  const [probedAt, state] = [statusTime(scaleDown?.lastProbeTime), scaleDown?.status];
+  const probedAt = statusTime(scaleDown?.lastProbeTime);
   return {
     probedAt,
-    hasCandidates: typeof state === 'string' && Object.hasOwn(CANDIDATES, state) ? CANDIDATES[state] : undefined,
+    hasCandidates: HAS_CANDIDATES.get(scaleDown?.status),
     seenAt: Math.max(probedAt ?? 0, statusTime(health?.lastProbeTime) ?? 0) || undefined,
     registered,
     isHalted: health?.status === 'Unhealthy',
     steadySince: statusTime(health?.lastTransitionTime),
-    groups: allGroups.filter(({ isCounted }) => isCounted),
+    countedGroups: allGroups.filter(({ isCounted }) => isCounted),
     allGroups,
   };
 }

@@ -1,5 +1,6 @@
 // Finds the autoscaler's status, in whichever namespace it is kept.
 
+import { memoized } from '../api/memoized.ts';
 import { AUTOSCALER } from '../api/well-known.ts';
 import type { ClusterView } from '../cluster/view.ts';
 import type { Policy } from '../policy/schema.ts';
@@ -8,7 +9,7 @@ import { autoscalerFlags } from './flags.ts';
 import { type AutoscalerStatus, isFresh, parseAutoscalerStatus } from './status.ts';
 
 /** What shows that the autoscaler runs in a namespace. */
-export type Trace = 'policy' | 'pod' | 'Lease' | 'events';
+type Trace = 'policy' | 'pod' | 'Lease' | 'events';
 
 export interface FoundStatus extends AutoscalerStatus {
   readonly namespace: string;
@@ -17,18 +18,13 @@ export interface FoundStatus extends AutoscalerStatus {
   readonly trace: Trace | undefined;
 }
 
-const parsed = new WeakMap<StatusConfigMap, AutoscalerStatus | undefined>();
 /** Each removal reads the ConfigMap afresh, and with hundreds of groups it is slow to parse. */
 let latest: { readonly text: string; readonly status: AutoscalerStatus | undefined } | undefined;
 
-function statusIn(configMap: StatusConfigMap): AutoscalerStatus | undefined {
-  if (!parsed.has(configMap)) {
-    const text = configMap.status ?? '';
-    if (latest?.text !== text) latest = { text, status: parseAutoscalerStatus(text) };
-    parsed.set(configMap, latest.status);
-  }
-  return parsed.get(configMap);
-}
+export const statusIn = memoized(({ status: text = '' }: StatusConfigMap): AutoscalerStatus | undefined => {
+  if (latest?.text !== text) latest = { text, status: parseAutoscalerStatus(text) };
+  return latest.status;
+});
 
 export function statusConfigMaps(view: ClusterView, { autoscaler }: Policy): StatusConfigMap[] {
   const { statusConfigMap, namespaces, searchElsewhere } = autoscaler;

@@ -9,7 +9,8 @@ import type { Explained } from '../report/pod.ts';
 import type { Node } from '../resources/node.ts';
 import type { UnscheduledPod } from '../resources/pod.ts';
 import { modelOf } from '../scheduler/model-cache.ts';
-import { type Judgement, judgeNode } from '../taints/verdict.ts';
+import type { Judgement } from '../taints/judgement.ts';
+import { judgeNode } from '../taints/verdict.ts';
 import { InputError } from '../text/input-error.ts';
 import type { Source } from './source.ts';
 

@@ -41,8 +41,13 @@ export interface ClusterView {
   newestKubelet(): number | undefined;
 }
 
+/** Whether a namespace's objects are all there in spite of the gap. */
+export function spares(gap: Gap, namespace: string): boolean {
+  return gap.type === 'partial' && gap.namespaces.includes(namespace);
+}
+
 /** Whether the view holds all of the namespace's objects of that kind. */
 export function isWhole(view: ClusterView, kind: Kind, namespace: string): boolean {
   const gap = view.gap(kind);
-  return gap === undefined || (gap.type === 'partial' && gap.namespaces.includes(namespace));
+  return gap === undefined || spares(gap, namespace);
 }

@@ -1,10 +1,10 @@
 // Turns what a dump covers into the gaps that decisions read.
 import { statusConfigMaps } from '../autoscaler/whereabouts.ts';
 import type { ClusterStore } from '../cluster/store.ts';
-import type { ClusterView, Gap } from '../cluster/view.ts';
+import { type ClusterView, type Gap, spares } from '../cluster/view.ts';
 import type { Policy } from '../policy/schema.ts';
 import { GROUP_KINDS, KINDS, type Kind, RESOURCES } from '../resources/kinds.ts';
-import { machineNamedBy } from '../resources/machine.ts';
+import { type MachineReference, machineNamedBy } from '../resources/machine.ts';
 import { counted, listed } from '../text/words.ts';
 import type { Coverage, Extent } from './coverage.ts';
 import type { FoundSnapshot } from './inventory.ts';
@@ -27,6 +27,10 @@ export function hasOnlyIdlePods(view: ClusterView): boolean {
   return view.count('Pod') > 0 && [...view.list('Pod')].every(({ phase }) => phase !== 'Running');
 }
 
+export function machinesNamedIn(view: ClusterView): MachineReference[] {
+  return [...view.list('Node')].flatMap((node) => machineNamedBy(node) ?? []);
+}
+
 /** What the objects themselves show to be absent, however they were listed. */
 function evidentGap(kind: Kind, view: ClusterView, { hasUnfilteredPods }: Coverage): Gap | undefined {
   if (kind === 'Pod' && !hasUnfilteredPods && hasOnlyIdlePods(view)) return partial('the dump holds no running pods');
@@ -39,12 +43,12 @@ function evidentGap(kind: Kind, view: ClusterView, { hasUnfilteredPods }: Covera
 
 /** Of some kinds only particular objects are ever looked up, so the rest may be absent at no cost. */
 function holdsAllThatMatters(kind: Kind, gap: Gap, view: ClusterView, policy: Policy): boolean {
-  const covers = (namespace: string): boolean => gap.type === 'partial' && gap.namespaces.includes(namespace);
+  const covers = (namespace: string): boolean => spares(gap, namespace);
   if (kind === 'ConfigMap') {
     return statusConfigMaps(view, policy).length > 0 || policy.autoscaler.namespaces.every(covers);
   }
   if ((kind !== 'Machine' && !GROUP_KINDS.includes(kind)) || gap.type !== 'partial') return false;
-  const named = [...view.list('Node')].flatMap((node) => machineNamedBy(node) ?? []);
+  const named = machinesNamedIn(view);
   // A cluster's groups lie beside its Machines, so even a list of all namespaces shows only that one.
   if (kind !== 'Machine') return gap.namespaces.length > 0 && named.every(({ namespace }) => covers(namespace));
   return named.every(({ name, namespace }) => covers(namespace) || view.get(kind, name, namespace));

@@ -5,13 +5,13 @@ import type { ClusterStore } from '../cluster/store.ts';
 import type { ClusterView } from '../cluster/view.ts';
 import type { Policy } from '../policy/schema.ts';
 import { isKind, KINDS, type Kind, RESOURCES } from '../resources/kinds.ts';
-import { machineNamedBy } from '../resources/machine.ts';
 import type { InputError } from '../text/input-error.ts';
 import { listed } from '../text/words.ts';
 import type { Coverage } from './coverage.ts';
+import { machinesNamedIn } from './gaps.ts';
 import { placeOf, promisedKind } from './layout.ts';
 
-export interface Cost {
+interface Cost {
   /** Those that it is known to have held. */
   readonly kinds: readonly Kind[];
   readonly namespace?: string;
@@ -53,8 +53,7 @@ function isMadeUpFor(kind: Kind, view: ClusterView, policy: Policy): boolean {
   if (kind === 'ConfigMap')
     return statusConfigMaps(view, policy).some(({ namespace }) => policy.autoscaler.namespaces.includes(namespace));
   if (kind !== 'Machine') return false;
-  const named = [...view.list('Node')].flatMap((node) => machineNamedBy(node) ?? []);
-  return !view.gap(kind) && named.every(({ name, namespace }) => view.get(kind, name, namespace));
+  return !view.gap(kind) && machinesNamedIn(view).every(({ name, namespace }) => view.get(kind, name, namespace));
 }
 
 /** What was lost may have shown a scale-down, so it counts as a read that was refused, and not as one never made. */

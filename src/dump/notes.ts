@@ -10,6 +10,7 @@ import { machineNamedBy } from '../resources/machine.ts';
 import { findTaint, type Node } from '../resources/node.ts';
 import type { UnscheduledPod } from '../resources/pod.ts';
 import { usesDevices } from '../scheduler/devices/pod-claims.ts';
+import { cordonOwner } from '../taints/cordon.ts';
 import { formatTime } from '../text/time.ts';
 import { capitalized, counted, listed } from '../text/words.ts';
 import type { Moment } from './contents.ts';
@@ -76,10 +77,18 @@ function lacks(view: ClusterView, tainted: readonly Node[]): Note[] {
     const gap = matters ? view.gap(kind) : undefined;
     return gap ? [{ text: `${capitalized(gap.detail)}, so ${cost}.`, gap: kind }] : [];
   });
-  const unowned = tainted.some(({ cordoned, cordonedBy }) => cordoned && cordonedBy === undefined);
+  const unowned = tainted.some((node) => cordonOwner(node) === 'unrecorded');
   if (unowned)
     notes.push({ text: 'The nodes were saved without their managedFields, so who cordoned them is not known.' });
   return notes;
+}
+
+function howToSave(view: ClusterView, tainted: readonly Node[]): Note[] {
+  const groups = new Set(view.gap('Machine') ? tainted.flatMap((node) => machineNamedBy(node)?.group ?? []) : []);
+  return [
+    { text: 'To save all that is needed, run `taintwarden snapshot > cluster.json`, which leaves out secrets, or:' },
+    ...[SAVE_COMMAND, ...[...groups].map(saveMachinesCommand)].map((text) => ({ text, isCommand: true })),
+  ];
 }
 
 /** Each pod's answer says what is unchecked for want of them. */
@@ -123,24 +132,19 @@ export function dumpNotes({
     (name) => `${name} has gained or lost objects since it was saved, so it is not taken to be whole.`,
   );
   remarks.push(...lossRemarks(losses));
-  const names = listed(
-    skipped.map((name) => basename(name)),
-    2,
-  );
+  const names = skipped.map((name) => basename(name));
   if (skipped.length > 0)
-    remarks.push(`Skipped ${counted(skipped.length, 'file')} with nothing that is used: ${names}.`);
+    remarks.push(`Skipped ${counted(skipped.length, 'file')} with nothing that is used: ${listed(names, 2)}.`);
   if (!hasIntactSnapshot && !store.gap('Pod') && hasOnlyIdlePods(store))
     remarks.push('The dump holds no running pods. If any were taken out of it, free capacity is an upper bound.');
   if (skippedMachines) remarks.push(`Warning: ${skippedMachines}.`);
-  const notes = [...remarks.map((text) => ({ text })), ...malformedNotes(store), ...maskedLabelNotes(store)];
   const lacking = lacks(store, tainted);
-  if (lacking.length === 0) return [...notes, ...groupNotes(store), ...deviceNotes(store)];
-  const groups = new Set(store.gap('Machine') ? tainted.flatMap((node) => machineNamedBy(node)?.group ?? []) : []);
   return [
-    ...notes,
+    ...remarks.map((text) => ({ text })),
+    ...malformedNotes(store),
+    ...maskedLabelNotes(store),
     ...lacking,
-    { text: 'To save all that is needed, run `taintwarden snapshot > cluster.json`, which leaves out secrets, or:' },
-    ...[SAVE_COMMAND, ...[...groups].map(saveMachinesCommand)].map((text) => ({ text, isCommand: true })),
+    ...(lacking.length > 0 ? howToSave(store, tainted) : []),
     ...groupNotes(store),
     ...deviceNotes(store),
   ];

@@ -2,7 +2,7 @@ import type { ClusterView } from '../cluster/view.ts';
 import type { Policy } from '../policy/schema.ts';
 import type { Node } from '../resources/node.ts';
 import type { UnscheduledPod } from '../resources/pod.ts';
-import type { Judgement } from '../taints/verdict.ts';
+import type { Judgement } from '../taints/judgement.ts';
 import type { Finding, NodeFinding } from './causes/cause.ts';
 import type { AutoscalerWord } from './events.ts';
 import type { Fit } from './fit.ts';

@@ -1,6 +1,7 @@
 // The pods that a node gets for being there: those of DaemonSets, and static ones.
 
 import type { V1PodSpec, V1Toleration } from '@kubernetes/client-node';
+import { memoized } from '../api/memoized.ts';
 import { withDefaults } from '../api/pod-defaults.ts';
 import type { ClusterView } from '../cluster/view.ts';
 import type { Node } from '../resources/node.ts';
@@ -23,26 +24,17 @@ export function landsOn({ template }: DaemonSet, node: Node): boolean {
   return !mismatchWith(template)(new NodeInfo(node, []));
 }
 
-const modelPods = new WeakMap<DaemonSet, Pod>();
-const writtenPods = new WeakMap<DaemonSet, Pod>();
-
-function modelPod(daemonSet: DaemonSet, known: WeakMap<DaemonSet, Pod>, complete: (spec: V1PodSpec) => V1PodSpec): Pod {
+function podFrom(daemonSet: DaemonSet, complete: (spec: V1PodSpec) => V1PodSpec): Pod {
   const { name, namespace, uid, podLabels: labels, template = { containers: [] } } = daemonSet;
   const metadata = { name, namespace, labels, ownerReferences: [{ kind: 'DaemonSet', name, uid }] };
-  if (!known.has(daemonSet))
-    known.set(daemonSet, projectPod({ metadata, spec: { ...complete(template), nodeName: name } }));
-  return known.get(daemonSet) as Pod;
+  return projectPod({ metadata, spec: { ...complete(template), nodeName: name } });
 }
 
 /** The pod that a DaemonSet would make. */
-export function podOf(daemonSet: DaemonSet): Pod {
-  return modelPod(daemonSet, modelPods, withDefaults);
-}
+export const podOf = memoized((daemonSet: DaemonSet) => podFrom(daemonSet, withDefaults));
 
 /** Cluster Autoscaler takes the template as it is written, so to it a limit is not a request. */
-export function writtenPodOf(daemonSet: DaemonSet): Pod {
-  return modelPod(daemonSet, writtenPods, (spec) => spec);
-}
+export const writtenPodOf = memoized((daemonSet: DaemonSet) => podFrom(daemonSet, (spec) => spec));
 
 export function daemonsRunningOn({ name }: Node, view: ClusterView): Pod[] {
   return view.podsOn(name).filter(({ footprint, deletionAt }) => (footprint.daemon || footprint.mirror) && !deletionAt);

@@ -1,9 +1,13 @@
 // What the autoscaler makes of a MachineSet, a MachineDeployment or a MachinePool, from its annotations.
 
+import { memoized } from '../api/memoized.ts';
+import { OLD_REGION, OLD_ZONE, REGION, ZONE } from '../api/places.ts';
 import { isQuantity, parseAmounts } from '../api/quantity.ts';
 import type { Labels } from '../api/selectors.ts';
+import { ARCHITECTURE, INSTANCE_TYPE, OLD_INSTANCE_TYPE, OS } from '../api/well-known.ts';
 import { wholeNumber } from '../autoscaler/flags.ts';
 import type { ClusterView } from '../cluster/view.ts';
+import { MACHINE_GROUPS } from '../resources/machine.ts';
 import type { MachineSet } from '../resources/machine-sets.ts';
 import { type Node, projectNode, type Taint } from '../resources/node.ts';
 import type { GroupObject, Setting } from './group.ts';
@@ -24,7 +28,7 @@ export interface Scalable {
   readonly topology: string | undefined;
 }
 
-const OPENSHIFT = 'machine.openshift.io';
+const [OPENSHIFT, CLUSTER_API] = MACHINE_GROUPS;
 export const PAUSED = 'cluster.x-k8s.io/paused';
 export const CAPACITY_PREFIX = 'capacity.cluster-autoscaler.kubernetes.io/';
 /** The only labels that Cluster API itself puts on a node. */
@@ -32,9 +36,9 @@ const MANAGED_LABEL =
   /^(node-role\.kubernetes\.io|([^/]+\.)?(node-restriction\.kubernetes\.io|node\.cluster\.x-k8s\.io))(\/|$)/;
 
 const DEPRECATED_LABELS = [
-  ['node.kubernetes.io/instance-type', 'beta.kubernetes.io/instance-type'],
-  ['topology.kubernetes.io/region', 'failure-domain.beta.kubernetes.io/region'],
-  ['topology.kubernetes.io/zone', 'failure-domain.beta.kubernetes.io/zone'],
+  [INSTANCE_TYPE, OLD_INSTANCE_TYPE],
+  [REGION, OLD_REGION],
+  [ZONE, OLD_ZONE],
 ] as const;
 
 function entriesIn(list = ''): [string, string][] {
@@ -84,12 +88,13 @@ function declaredTaints({ annotations, taints }: MachineSet, isOpenShift: boolea
   return [...taints.filter((taint) => isOpenShift || !isReplaced(taint)), ...stated];
 }
 
-function declaredBy(set: MachineSet, isOpenShift: boolean): Scalable['declared'] {
+const declaredBy = memoized((set: MachineSet): Scalable['declared'] => {
+  const isOpenShift = set.apiGroup === OPENSHIFT;
   const { name, annotations, nodeLabels } = set;
   const capacity = parseAmounts(declaredCapacity(annotations, isOpenShift));
   const labels = Object.fromEntries([
-    ['kubernetes.io/arch', 'amd64'],
-    ['kubernetes.io/os', 'linux'],
+    [ARCHITECTURE, 'amd64'],
+    [OS, 'linux'],
     ...Object.entries(nodeLabels).filter(([key]) => isOpenShift || MANAGED_LABEL.test(key)),
     ...entriesIn(annotations[`${CAPACITY_PREFIX}labels`]),
   ]);
@@ -101,7 +106,7 @@ function declaredBy(set: MachineSet, isOpenShift: boolean): Scalable['declared']
     allocatable: capacity,
   };
   return { node, isSized: 'cpu' in capacity && 'memory' in capacity };
-}
+});
 
 function rangeOf({ annotations }: MachineSet, object: GroupObject, view: ClusterView): Scalable['range'] {
   const [minKey = '', maxKey = ''] = ['min', 'max'].map((bound) =>
@@ -129,37 +134,30 @@ function rangeOf({ annotations }: MachineSet, object: GroupObject, view: Cluster
   return { min, max, maxSetting };
 }
 
-const declarations = new WeakMap<MachineSet, Scalable['declared']>();
+const SCALABLE_KINDS = ['MachineSet', 'MachineDeployment', 'MachinePool'] as const;
+
+function scalableOf(kind: string, set: MachineSet, view: ClusterView): Scalable {
+  const { name, namespace, replicas, apiGroup, topologyOf } = set;
+  const isOpenShift = apiGroup === OPENSHIFT;
+  const object = { kind, resource: `${kind.toLowerCase()}s.${isOpenShift ? OPENSHIFT : CLUSTER_API}`, namespace, name };
+  const cluster = topologyOf ? `Cluster ${topologyOf}` : 'its Cluster';
+  return {
+    id: `${kind}/${namespace}/${name}`,
+    object,
+    replicas,
+    range: rangeOf(set, object, view),
+    declared: declaredBy(set),
+    isOpenShift,
+    isPaused: !isOpenShift && PAUSED in set.annotations,
+    topology: topologyOf === undefined ? undefined : `spec.topology.workers of ${cluster}`,
+  };
+}
 
 export function scalablesIn(view: ClusterView): Scalable[] {
-  return (['MachineSet', 'MachineDeployment', 'MachinePool'] as const).flatMap((kind) =>
+  return SCALABLE_KINDS.flatMap((kind) =>
     [...view.list(kind)]
       // Its MachineDeployment is scaled in its place, and copies its annotations to it.
       .filter(({ owner }) => owner?.kind !== 'MachineDeployment')
-      .map((set) => {
-        const { name, namespace, replicas, apiGroup } = set;
-        const isOpenShift = apiGroup === OPENSHIFT;
-        const object = {
-          kind,
-          resource: `${kind.toLowerCase()}s.${isOpenShift ? OPENSHIFT : 'cluster.x-k8s.io'}`,
-          namespace,
-          name,
-        };
-        const declared = declarations.get(set) ?? declaredBy(set, isOpenShift);
-        declarations.set(set, declared);
-        return {
-          id: `${kind}/${namespace}/${name}`,
-          object,
-          replicas,
-          range: rangeOf(set, object, view),
-          declared,
-          isOpenShift,
-          isPaused: !isOpenShift && PAUSED in set.annotations,
-          topology:
-            set.topologyOf === undefined
-              ? undefined
-              : `spec.topology.workers of ${set.topologyOf ? `Cluster ${set.topologyOf}` : 'its Cluster'}`,
-        };
-      }),
+      .map((set) => scalableOf(kind, set, view)),
   );
 }

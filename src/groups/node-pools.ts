@@ -12,6 +12,7 @@ import type { NodePool } from '../resources/node-pool.ts';
 import type { GroupFault, GroupObject, NodeGroup } from './group.ts';
 
 export interface PoolGroup extends NodeGroup {
+  readonly object: GroupObject;
   readonly pool: NodePool;
   /** The claims that have no node yet, oldest first. */
   readonly inFlight: readonly NodeClaim[];

@@ -1,5 +1,6 @@
 // The pools of EKS, GKE and AKS. The platform itself puts a pool's name in a label, and in the name of each of its groups.
 
+import { EKS_NODE_GROUP } from '../api/well-known.ts';
 import { shortNameOf } from './autoscaler-groups.ts';
 import type { NodeGroup } from './group.ts';
 
@@ -26,7 +27,7 @@ const GKE: Platform = {
 };
 
 const PLATFORMS = new Map([
-  ['eks.amazonaws.com/nodegroup', EKS],
+  [EKS_NODE_GROUP, EKS],
   [GKE_POOL, GKE],
   ['kubernetes.azure.com/agentpool', AKS],
   ['agentpool', AKS],

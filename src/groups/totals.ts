@@ -1,5 +1,6 @@
 // Cluster Autoscaler's limits on the whole cluster. Every node counts, in a group or not, and so does one on its way.
 
+import { GIBIBYTE } from '../api/quantity.ts';
 import type { ClusterLimit } from '../autoscaler/settings.ts';
 import type { Node } from '../resources/node.ts';
 import type { ClusterModel } from '../scheduler/model.ts';
@@ -25,7 +26,7 @@ function shareOf({ of, gpuType }: ClusterLimit, node: Node): number {
     case 'cpu':
       return Math.ceil((capacity.cpu ?? 0) / 1000);
     case 'memory':
-      return (capacity.memory ?? 0) / 2 ** 30;
+      return (capacity.memory ?? 0) / GIBIBYTE;
     case 'gpu':
       return gpuTypeOf(node) === gpuType ? gpusOn(node) : 0;
   }

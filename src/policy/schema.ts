@@ -46,17 +46,17 @@ const labelSelector = z.strictObject({
   matchExpressions: z.array(requirement).optional(),
 });
 
-export type Action = 'remove' | 'annotate' | 'alert';
+const action = z.enum(['remove', 'annotate', 'alert']);
 
-function defaultActions(key: string): Action[] {
-  return isAutoscalerTaint(key) ? ['remove', 'annotate', 'alert'] : ['alert'];
+function defaultActions(key: string): z.output<typeof action>[] {
+  return isAutoscalerTaint(key) ? [...action.options] : ['alert'];
 }
 
 const taintRule = z
   .strictObject({
     key: z.string().regex(QUALIFIED_NAME, `a taint key alone, such as ${HARD_TAINT}`).describe('The taint to watch.'),
     actions: z
-      .array(z.enum(['remove', 'annotate', 'alert']))
+      .array(action)
       .optional()
       .describe("By default all three for the autoscaler's two taints, and alert for any other."),
     nodeSelector: labelSelector.prefault({}).describe('The nodes that this rule is for.'),

@@ -1,6 +1,6 @@
 import { distance } from 'fastest-levenshtein';
 import { HARD_TAINT, SOFT_TAINT } from '../api/well-known.ts';
-import { formatDuration, HOUR, MINUTE } from '../text/time.ts';
+import { formatDuration, HOUR, MINUTE, SECOND } from '../text/time.ts';
 import type { Policy, TaintRule } from './schema.ts';
 
 export interface Remark {
@@ -39,7 +39,7 @@ export function policyWarnings({ taints }: Policy): Remark[] {
         `${formatDuration(rule.unprovenAfter)} does not outlast a default AWS lifecycle hook, which holds a node that is being deleted for 1h`,
       );
     }
-    if (rule.confirmFor < 30_000) {
+    if (rule.confirmFor < 30 * SECOND) {
       remark(
         'confirmFor',
         `${formatDuration(rule.confirmFor)} may be too short for the autoscaler to see the fence; it scans every 10s by default`,

@@ -2,7 +2,7 @@ import { fields, listOf } from '../api/schema/fields.ts';
 import { metadata } from '../api/schema/metadata.ts';
 import { integer, text, texts } from '../api/schema/scalars.ts';
 import { parseDuration } from '../text/time.ts';
-import { type RecordFrom, resource } from './resource.ts';
+import { resource } from './resource.ts';
 
 const range = fields({ max: integer });
 
@@ -39,5 +39,3 @@ export const CLUSTER_AUTOSCALER = resource({
     startupTaints: spec?.startupTaints ?? [],
   }),
 });
-
-export type ClusterAutoscaler = RecordFrom<typeof CLUSTER_AUTOSCALER>;

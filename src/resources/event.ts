@@ -62,6 +62,7 @@ export const EVENT = resource({
     const { message: words, note } = withoutSecrets(event);
     const message = sharedString(words ?? note ?? '');
     const writes = event.metadata.managedFields?.filter(isAutoscalers) ?? [];
+    const firstAt = parseTime(event.firstTimestamp ?? event.metadata.creationTimestamp);
     return {
       ...identity,
       about: { kind, name, namespace: sharedString(namespace), uid },
@@ -72,8 +73,8 @@ export const EVENT = resource({
       reason: sharedString(event.reason ?? ''),
       message,
       /** When it last happened, by its sender's clock. */
-      at: latest(...times.map(parseTime)) ?? parseTime(event.firstTimestamp ?? event.metadata.creationTimestamp),
-      firstAt: parseTime(event.firstTimestamp ?? event.metadata.creationTimestamp),
+      at: latest(...times.map(parseTime)) ?? firstAt,
+      firstAt,
       /** When the autoscaler last wrote it, by the API server's clock. */
       storedAt: latest(...writes.map(({ time }) => parseTime(time))),
     };

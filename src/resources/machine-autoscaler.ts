@@ -1,7 +1,7 @@
 import { fields } from '../api/schema/fields.ts';
 import { metadata } from '../api/schema/metadata.ts';
 import { integer, text } from '../api/schema/scalars.ts';
-import { type RecordFrom, resource } from './resource.ts';
+import { resource } from './resource.ts';
 
 /** OpenShift's operator copies its sizes to a MachineSet, and undoes any edit of them there. */
 export const MACHINE_AUTOSCALER = resource({
@@ -15,10 +15,6 @@ export const MACHINE_AUTOSCALER = resource({
   }),
   project: ({ spec }, identity) => ({
     ...identity,
-    min: spec?.minReplicas,
-    max: spec?.maxReplicas,
     target: { kind: spec?.scaleTargetRef?.kind ?? '', name: spec?.scaleTargetRef?.name ?? '' },
   }),
 });
-
-export type MachineAutoscaler = RecordFrom<typeof MACHINE_AUTOSCALER>;

@@ -180,8 +180,8 @@ export function projectTaints(taints: readonly ValueOf<typeof taint>[] = []): re
 export function projectNode(node: NodeObject): Node {
   const { metadata = {}, spec = {}, status = {} } = node;
   const { name, namespace, uid } = identityOf(node);
-  const holds = (type: string): boolean =>
-    status.conditions?.some((c) => c.type === type && c.status === 'True') ?? false;
+  const held = (type: string): ValueOf<typeof condition> | undefined =>
+    status.conditions?.find((one) => one.type === type && one.status === 'True');
   const managers = metadata.managedFields?.length ? metadata.managedFields : undefined;
   return {
     name: sharedString(name),
@@ -195,12 +195,10 @@ export function projectNode(node: NodeObject): Node {
     cordoned: spec.unschedulable === true,
     cordonedBy: shared(managers?.filter(managesCordon).map(({ manager = '' }) => manager)),
     fenceContested: isFenceContested(metadata),
-    ready: holds('Ready'),
-    readySince: parseTime(
-      status.conditions?.find((c) => c.type === 'Ready' && c.status === 'True')?.lastTransitionTime,
-    ),
+    ready: held('Ready') !== undefined,
+    readySince: parseTime(held('Ready')?.lastTransitionTime),
     faults: shared((status.conditions ?? []).flatMap(faultIn)),
-    terminating: holds('Terminating'),
+    terminating: held('Terminating') !== undefined,
     allocatable: shared(parseAmounts(status.allocatable ?? status.capacity)),
     capacity: shared(parseAmounts(status.capacity ?? status.allocatable)),
     scaleSet: sharedString(scaleSetIn(spec.providerID)),

@@ -17,10 +17,10 @@ import { protobufResource } from './resource.ts';
 import { containerState, type WaitingContainer, waitingAmong } from './waiting-containers.ts';
 
 /** A claim whose name ends as its pod's does is held as the rest of that name, so a StatefulSet has one footprint. */
-export type PodVolume = V1Volume & { readonly claimStem?: string };
+type PodVolume = V1Volume & { readonly claimStem?: string };
 
 /** What a pod means to its neighbours and to a drain. The pods of a workload share one. */
-export interface Footprint extends Requests {
+interface Footprint extends Requests {
   readonly priority: number;
   readonly hostPorts: readonly HostPort[];
   readonly antiAffinity: readonly V1PodAffinityTerm[];
@@ -33,7 +33,7 @@ export interface Footprint extends Requests {
   readonly autoscalerArguments: AutoscalerArguments | undefined;
 }
 
-export interface Unscheduled {
+interface Unscheduled {
   /** Shared between pods whose specs are equal. */
   readonly spec: V1PodSpec;
   readonly createdAt: number | undefined;

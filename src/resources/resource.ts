@@ -27,7 +27,7 @@ interface Optional {
   readonly optional?: boolean;
 }
 
-export type Reading =
+type Reading =
   | (Optional & {
       readonly type: 'whole';
       readonly fieldSelector?: string;

@@ -14,7 +14,7 @@ import { COUNTS, type Demand, demandOf, type WorkloadKind } from './demand.ts';
 import type { BuiltInApi, Resource } from './resource.ts';
 
 /** How a StatefulSet names and orders its pods, and the claims that it makes for each. */
-export interface Series {
+interface Series {
   readonly first: number;
   readonly isOrdered: boolean;
   readonly claims: readonly { readonly name: string; readonly className: string | undefined; readonly bytes: number }[];

@@ -42,43 +42,47 @@ interface PodClaims {
 }
 
 type Why<Code> = Extract<ClaimBlocker, { code: Code }>['why'];
+type Standing = BoundClaim | WaitingClaim | ClaimBlocker;
 
-function sortClaim({ pod, view, mayLack }: CycleState, name: string, ephemeral: boolean, into: PodClaims): unknown {
+/** Undefined where the view may lack what would tell. */
+function standingOf({ pod, view, mayLack }: CycleState, name: string, ephemeral: boolean): Standing | undefined {
   const claim = view.get('PersistentVolumeClaim', name, pod.namespace);
-  const missing = (why: Why<'VolumeMissing'>): unknown =>
-    into.blockers.push({ code: 'VolumeMissing', why, claim: name, volume: claim?.volumeName });
-  if (!claim)
-    return mayLack('PersistentVolumeClaim', pod.namespace) || missing(ephemeral ? 'not-created' : 'not-found');
-  if (claim.traits.lost) return missing('lost');
-  if (claim.traits.deleting) return missing('terminating');
+  const names = { claim: name, volume: claim?.volumeName };
+  const missing = (why: Why<'VolumeMissing'>): ClaimBlocker => ({ code: 'VolumeMissing', why, ...names });
+  if (!claim && mayLack('PersistentVolumeClaim', pod.namespace)) return undefined;
+  if (!claim) return missing(ephemeral ? 'not-created' : 'not-found');
+  const { lost, deleting, bindCompleted, className } = claim.traits;
+  if (lost) return missing('lost');
+  if (deleting) return missing('terminating');
   if (ephemeral && claim.controllerUid !== pod.uid) return missing('not-owned');
 
-  const unbound = (why: Why<'VolumeUnbound'>): unknown =>
-    into.blockers.push({
-      code: 'VolumeUnbound',
-      why,
-      claim: name,
-      storageClass: claim.traits.className,
-      volume: claim.volumeName,
-    });
+  const unbound = (why: Why<'VolumeUnbound'>): ClaimBlocker => ({
+    code: 'VolumeUnbound',
+    why,
+    storageClass: className,
+    ...names,
+  });
   if (claim.volumeName !== undefined) {
-    if (!claim.traits.bindCompleted) return unbound('pre-bound');
+    if (!bindCompleted) return unbound('pre-bound');
     const volume = view.get('PersistentVolume', claim.volumeName);
-    return volume
-      ? into.bound.push({ claim, volume, ephemeral })
-      : mayLack('PersistentVolume') || missing('volume-not-found');
+    if (volume) return { claim, volume, ephemeral };
+    return mayLack('PersistentVolume') ? undefined : missing('volume-not-found');
   }
-  if (claim.traits.className === '') return unbound('no-class');
-  const storageClass = view.get('StorageClass', claim.traits.className);
-  if (!storageClass) return mayLack('StorageClass') || unbound('class-not-found');
-  return storageClass.waitsForConsumer ? into.waiting.push({ claim, storageClass }) : unbound('immediate');
+  if (className === '') return unbound('no-class');
+  const storageClass = view.get('StorageClass', className);
+  if (!storageClass) return mayLack('StorageClass') ? undefined : unbound('class-not-found');
+  return storageClass.waitsForConsumer ? { claim, storageClass } : unbound('immediate');
 }
 
 export function claimsOf(state: CycleState): PodClaims {
   const claims: PodClaims = { bound: [], waiting: [], blockers: [] };
   for (const volume of state.spec.volumes ?? []) {
     const name = claimNameOf(state.pod.name, volume);
-    if (name !== undefined) sortClaim(state, name, Boolean(volume.ephemeral), claims);
+    const standing = name !== undefined && standingOf(state, name, Boolean(volume.ephemeral));
+    if (!standing) continue;
+    if ('code' in standing) claims.blockers.push(standing);
+    else if ('volume' in standing) claims.bound.push(standing);
+    else claims.waiting.push(standing);
   }
   return claims;
 }

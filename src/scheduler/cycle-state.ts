@@ -1,6 +1,6 @@
 import type { V1PodSpec } from '@kubernetes/client-node';
 import { groupBy } from '../api/group-by.ts';
-import type { ClusterView, Gap } from '../cluster/view.ts';
+import { type ClusterView, type Gap, spares } from '../cluster/view.ts';
 import { DEVICE_KINDS, type Kind } from '../resources/kinds.ts';
 import type { Node } from '../resources/node.ts';
 import type { Pod } from '../resources/pod.ts';
@@ -71,8 +71,7 @@ export function cycleStateOf(pod: Pod, spec: V1PodSpec, model: ClusterModel): Cy
     nominatedOn: nominations.size === 0 ? () => NONE : ({ name }) => nominations.get(name) ?? NONE,
     mayLack(kind, namespace) {
       const gap = view.gap(kind);
-      if (!gap || (gap.type === 'partial' && namespace !== undefined && gap.namespaces.includes(namespace)))
-        return false;
+      if (!gap || (namespace !== undefined && spares(gap, namespace))) return false;
       if (!unchecked.some((known) => known.what === 'kind' && known.kind === kind))
         unchecked.push({ what: 'kind', kind, gap });
       return true;

@@ -1,5 +1,6 @@
 // The limits that older schedulers take from the Node, where its CSINode gives none.
 import { createHash } from 'node:crypto';
+import { INSTANCE_TYPE, OLD_INSTANCE_TYPE } from '../api/well-known.ts';
 import type { Node } from '../resources/node.ts';
 import type { Features } from './release.ts';
 
@@ -8,7 +9,7 @@ type LimitOn = (node: Node) => number | undefined;
 const MAX_CSI_DRIVER_NAME = 39;
 
 function defaultEbsLimit({ labels }: Node): number {
-  const type = labels['node.kubernetes.io/instance-type'] ?? labels['beta.kubernetes.io/instance-type'] ?? '';
+  const type = labels[INSTANCE_TYPE] ?? labels[OLD_INSTANCE_TYPE] ?? '';
   const isNitro = /^[cmr]5|t3|z1d/.test(type);
   return isNitro ? 25 : 39;
 }

@@ -2,6 +2,7 @@
 
 import { groupBy } from '../api/group-by.ts';
 import { labelValue, matchesSelector } from '../api/selectors.ts';
+import { spares } from '../cluster/view.ts';
 import type { StorageCapacity } from '../resources/csi-storage-capacity.ts';
 import type { Node } from '../resources/node.ts';
 import type { WaitingClaim } from './claims.ts';
@@ -79,7 +80,7 @@ export function capacityCheck(state: CycleState, { claim, storageClass }: Waitin
   const gap = view.gap('CSIStorageCapacity');
   const subject = { claim: claim.name, storageClass: storageClass.name, driver };
   // A driver publishes in its own namespace, so that one is all that must be whole.
-  if (gap && !(gap.type === 'partial' && published.all.some(({ namespace }) => gap.namespaces.includes(namespace)))) {
+  if (gap && !published.all.some(({ namespace }) => spares(gap, namespace))) {
     unchecked.push({ what: 'storage-capacity', ...subject, gap });
     return undefined;
   }

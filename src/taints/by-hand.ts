@@ -1,17 +1,17 @@
 // How a person checks an orphan and removes it.
 
-import { AUTOSCALER, CORDON_TAINT, HARD_TAINT } from '../api/well-known.ts';
+import { AUTOSCALER, CORDON_TAINT, HARD_TAINT, STATUS_CONFIG_MAP } from '../api/well-known.ts';
 import { machineNamedBy } from '../resources/machine.ts';
 import type { Node, Taint } from '../resources/node.ts';
 import { kubectlTarget, shellCommand } from '../text/shell.ts';
 import { formatTime } from '../text/time.ts';
 import type { Judgement, Omission } from './judgement.ts';
 
-export type PatchOperation =
+type PatchOperation =
   | { readonly op: 'test'; readonly path: string; readonly value: string | object }
   | { readonly op: 'remove'; readonly path: string };
 
-export interface RemovalByHand {
+interface RemovalByHand {
   /** RFC 6902. It fails if the taint has moved, or has been set anew. */
   readonly patch: readonly PatchOperation[];
   /** They show what a dump left out, so they come before `commands`. */
@@ -32,7 +32,7 @@ function checkFor(omission: Omission, node: Node): string[] {
     case 'ManagedFields':
       return [...kubectlTarget('node', node.name), '-o', 'yaml', '--show-managed-fields'];
     case 'Status':
-      return ['configmaps', '-A', '-o', 'yaml', '--field-selector', 'metadata.name=cluster-autoscaler-status'];
+      return ['configmaps', '-A', '-o', 'yaml', '--field-selector', `metadata.name=${STATUS_CONFIG_MAP}`];
   }
 }
 

@@ -2,7 +2,7 @@ import { AUTOSCALER, HARD_TAINT } from '../api/well-known.ts';
 import { findTaint, type Node } from '../resources/node.ts';
 
 /** `unrecorded`: the node came without managedFields, which kubectl hides by default. */
-export type CordonOwner = 'none' | 'autoscaler' | 'other' | 'unrecorded';
+type CordonOwner = 'none' | 'autoscaler' | 'other' | 'unrecorded';
 
 export function cordonOwner({ cordoned, cordonedBy }: Node): CordonOwner {
   if (!cordoned) return 'none';

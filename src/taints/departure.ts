@@ -4,7 +4,7 @@ import { HARD_TAINT, KARPENTER_TAINT } from '../api/well-known.ts';
 import type { ClusterView } from '../cluster/view.ts';
 import { type Machine, machineNamedBy } from '../resources/machine.ts';
 import { findTaint, type Node } from '../resources/node.ts';
-import { type History, historyOf } from './evidence.ts';
+import { historyOf, type TaintHistory } from './evidence.ts';
 import { type Grounds, type JudgeContext, withheld } from './judgement.ts';
 
 const TERMINATION_TAINTS = [
@@ -24,11 +24,12 @@ export function machineOf(view: ClusterView, node: Node): Machine | undefined {
   const gap = view.gap('Machine');
   const absent = { name, namespace, uid: '' };
   const machine = view.get('Machine', name, namespace);
-  if (machine || !gap) return machine ?? { ...absent, state: 'missing' };
+  if (machine) return machine;
+  if (!gap) return { ...absent, state: 'missing' };
   return withheld(gap) ? { ...absent, state: 'unreadable', why: gap.detail } : undefined;
 }
 
-export function signOfDeletion(node: Node, machine: Machine | undefined, history: History): Grounds | undefined {
+export function signOfDeletion(node: Node, machine: Machine | undefined, history: TaintHistory): Grounds | undefined {
   if (node.deleting) return { reason: 'NodeDeleting', pods: [] };
   if (machine?.state === 'found' && (machine.deleting || machine.phase === 'Deleting')) {
     return { reason: 'MachineDeleting', machine: qualifiedName(machine) };

@@ -41,7 +41,7 @@ function scaleDownEvents(view: ClusterView, kind: 'Node' | 'Pod', object: Node |
   return events.filter((event) => isScaleDownEvent(event) && !concernsAnother(event, object));
 }
 
-export function later(left: Activity | undefined, right: Activity | undefined): Activity | undefined {
+export function laterActivity(left: Activity | undefined, right: Activity | undefined): Activity | undefined {
   return right && (!left || right.at > left.at) ? right : left;
 }
 
@@ -64,7 +64,7 @@ function lastActivity(view: ClusterView, node: Node): Activity | undefined {
     ...scaleDownEventsOn(view, node).map(({ reason, at, storedAt }) => sign('event', reason, latest(at, storedAt))),
     ...allPodsOn(view, node).map((pod) => sign('eviction', qualifiedName(pod), pod.evictedAt)),
     ...running.map((pod) => sign('termination', qualifiedName(pod), pod.deletionAt)),
-  ].reduce(later, undefined);
+  ].reduce(laterActivity, undefined);
 }
 
 function saysDeleteAccepted(view: ClusterView, node: Node, taintedAt: number | undefined): boolean {
@@ -77,7 +77,7 @@ function saysDeleteAccepted(view: ClusterView, node: Node, taintedAt: number | u
   });
 }
 
-export interface History {
+export interface TaintHistory {
   readonly firstSeen: number | undefined;
   readonly arrivedAt: number | undefined;
   readonly drainedAt: number | undefined;
@@ -91,14 +91,17 @@ export function isMarkOf(mark: Mark | undefined, node: Node, taint: Taint): mark
 }
 
 /** All that is known of a hard taint: what the view shows, what was saved on the node, and what we remember. */
-export function historyOf(view: ClusterView, node: Node, taint: Taint, now: number, remembered?: Mark): History {
+export function historyOf(view: ClusterView, node: Node, taint: Taint, now: number, remembered?: Mark): TaintHistory {
   const marks = [activityAnnotation.read(node), remembered].filter((mark) => isMarkOf(mark, node, taint));
   return {
     firstSeen: marks.length > 0 ? Math.min(...marks.map((mark) => mark.firstSeen)) : undefined,
     arrivedAt: latest(...marks.map((mark) => mark.arrivedAt)),
     drainedAt: latest(...marks.map((mark) => mark.drainedAt)),
     watchedSince: watchedSince(marks, now),
-    lastActivity: [...marks.map((mark) => mark.lastActivity), lastActivity(view, node)].reduce(later, undefined),
+    lastActivity: [...marks.map((mark) => mark.lastActivity), lastActivity(view, node)].reduce(
+      laterActivity,
+      undefined,
+    ),
     deleteAccepted: marks.some((mark) => mark.deleteAccepted) || saysDeleteAccepted(view, node, statedTime(taint, now)),
   };
 }

@@ -71,6 +71,7 @@ export function wantsRemoval({ verdict, rule, followsHard }: Judgement): boolean
   return verdict === 'orphaned' && rule.actions.includes('remove') && !followsHard;
 }
 
+/** Newest first. */
 function timesWithin(removals: GateContext['removals'], key: string, window: number, now: number): number[] {
   const times = removals.filter((removal) => removal.key === key && now < removal.at + window).map(({ at }) => at);
   return times.sort((left, right) => right - left);
@@ -95,9 +96,8 @@ export function holdsOnNode({ node, taint, rule }: Judgement, now: number): Hold
   }
   const value = node.annotations[SCALE_DOWN_DISABLED];
   if (value !== undefined && value !== 'true') holds.push({ reason: 'ScaleDownDisabledValue', value });
-  const earlier = timesWithin(removedAnnotation.read(node) ?? [], taint.key, RECURRENCE_WINDOW, now)[
-    RECURRENCE_LIMIT - 1
-  ];
+  const removedAt = timesWithin(removedAnnotation.read(node) ?? [], taint.key, RECURRENCE_WINDOW, now);
+  const earlier = removedAt[RECURRENCE_LIMIT - 1];
   if (earlier !== undefined) holds.push({ reason: 'Recurrence', until: earlier + RECURRENCE_WINDOW });
   return holds;
 }

@@ -10,7 +10,7 @@ import { type Machine, machineNamedBy } from '../resources/machine.ts';
 import type { Node, Taint } from '../resources/node.ts';
 import { latest } from '../text/time.ts';
 import { machineOf, signOfDeletion } from './departure.ts';
-import { type History, historyOf, lingeringPod, statedTime, survivingPod } from './evidence.ts';
+import { historyOf, lingeringPod, statedTime, survivingPod, type TaintHistory } from './evidence.ts';
 import { type Grounds, type JudgeContext, type Omission, type Ruling, VERDICT_FOR, withheld } from './judgement.ts';
 import { shrinkageAround } from './shrinking.ts';
 import { cautiousWait, watchingNeeded } from './watching.ts';
@@ -20,7 +20,7 @@ interface QuietTaint {
   readonly node: Node;
   readonly rule: TaintRule;
   readonly machine: Machine | undefined;
-  readonly history: History;
+  readonly history: TaintHistory;
   readonly flags: readonly AutoscalerFlags[];
   /** The earliest that it can have been set. */
   readonly setAfter: number;

@@ -4,7 +4,7 @@ import type { Policy, TaintRule } from '../policy/schema.ts';
 import type { Node, Taint } from '../resources/node.ts';
 import type { Activity, Mark } from './annotations.ts';
 
-export type Verdict = 'live' | 'unknown' | 'orphaned';
+type Verdict = 'live' | 'unknown' | 'orphaned';
 
 /** A node group that has more machines than its target, with no telling which of them are going. */
 export interface Shrinkage {

@@ -48,7 +48,7 @@ function anyUnexplained(
   const left = new Map(shrinking.map((group) => [group, surplusOf(group)]));
   let ofUnknownGroup = goneSince(status, status.registered ?? 0, context.view.count('Node'), context);
   for (const other of [...context.view.list('Node')].filter((one) => isGoing(one, context))) {
-    const group = membershipsOf(other, status.groups, context.view)[0]?.group;
+    const group = membershipsOf(other, status.countedGroups, context.view)[0]?.group;
     if (group) left.set(group, (left.get(group) ?? 0) - 1);
     // Without the autoscaler's taint it may be in none of its groups, as Karpenter's nodes are.
     else if (findTaint(other, HARD_TAINT)) ofUnknownGroup++;
@@ -61,7 +61,7 @@ function anyUnexplained(
 const unexplainedAt = new WeakMap<JudgeContext, Map<readonly ReportedGroup[], ReportedGroup | undefined>>();
 
 function shrinkageIn(status: FoundStatus, node: Node, anyGroup: boolean, context: JudgeContext): Shrinkage | undefined {
-  const { groups } = status;
+  const groups = status.countedGroups;
   const shrinking = groups.filter((group) => surplusOf(group) > 0);
   if (shrinking.length === 0) return undefined;
   const memberships = membershipsOf(node, groups, context.view);

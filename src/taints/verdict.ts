@@ -10,8 +10,6 @@ import { ruleOnHardTaint } from './hard-taint.ts';
 import { type JudgeContext, type Judgement, type Ruling, VERDICT_FOR } from './judgement.ts';
 import { ruleOnOldSoftTaint } from './soft-taint.ts';
 
-export type { JudgeContext, Judgement } from './judgement.ts';
-
 function startOf(node: Node, taint: Taint, { now, memory }: JudgeContext): number | undefined {
   const saved = (): number | undefined =>
     verdictAnnotation.read(node)?.find(({ key, value }) => key === taint.key && value === taint.value)?.firstSeen;

@@ -35,7 +35,7 @@ export class AutoscalerChanges {
     if (this.#hasChanged('summary', summary)) logger[level]({ ...found, summary }, 'looked for the autoscaler');
 
     const hasCandidates = freshStatus(statuses[0], now)?.hasCandidates;
-    const shrinking = statuses.flatMap(({ groups }) => groups.filter((group) => surplusOf(group) > 0));
+    const shrinking = statuses.flatMap(({ countedGroups }) => countedGroups.filter((group) => surplusOf(group) > 0));
     const candidatesChanged = this.#hasChanged('candidates', hasCandidates);
     const groupsChanged = this.#hasChanged('groups', shrinking);
     const flagsChanged = this.#hasChanged('flags', autoscalerFlags(store, policy));

@@ -7,7 +7,7 @@ import type { ClusterEvent } from '../../resources/event.ts';
 import { findTaint, type Node, type Taint } from '../../resources/node.ts';
 import { isFinished, type Pod } from '../../resources/pod.ts';
 import type { Activity, Mark } from '../../taints/annotations.ts';
-import { historyOf, isMarkOf, isScaleDownEvent, later, scaleDownEventsOn } from '../../taints/evidence.ts';
+import { historyOf, isMarkOf, isScaleDownEvent, laterActivity, scaleDownEventsOn } from '../../taints/evidence.ts';
 import type { Memory } from '../../taints/judgement.ts';
 import { EVENTS_LAST } from '../../taints/watching.ts';
 import type { Watches } from '../watches.ts';
@@ -141,7 +141,7 @@ export class NodeMemory implements Memory {
 
   #noteNow(node: Node, type: Activity['type'], subject: string): void {
     const activity = { type, subject, at: this.#clock.now() };
-    this.#amend(node.name, { lastActivity: later(this.mark(node)?.lastActivity, activity) });
+    this.#amend(node.name, { lastActivity: laterActivity(this.mark(node)?.lastActivity, activity) });
   }
 
   #observeNode(before: Node | undefined, after: Node | undefined): void {

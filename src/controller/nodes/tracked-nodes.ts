@@ -1,7 +1,8 @@
 import type { ClusterView } from '../../cluster/view.ts';
 import type { Node } from '../../resources/node.ts';
 import { applyGates, type GateContext, type GateResults, type Hold, looksOrphaned } from '../../taints/gates.ts';
-import { type JudgeContext, type Judgement, judgeNode } from '../../taints/verdict.ts';
+import type { JudgeContext, Judgement } from '../../taints/judgement.ts';
+import { judgeNode } from '../../taints/verdict.ts';
 import type { LeaderContext } from '../context.ts';
 import type { NodeState } from './state.ts';
 

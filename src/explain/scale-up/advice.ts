@@ -8,6 +8,18 @@ export function fixOf(...remedies: readonly Remedy[]): Fix {
   return { remedies, node: undefined };
 }
 
+export function mending(type: string, text: string, ...commands: readonly string[]): Fix {
+  return fixOf({ type, aim: 'mend', text, commands: () => commands });
+}
+
+export function supplying(type: string, text: string, ...provisos: readonly string[]): Fix {
+  return fixOf({ type, aim: 'supply', text, provisos });
+}
+
+export function withProvisos({ remedies: [first, ...rest], ...fix }: Fix, provisos: readonly string[]): Fix {
+  return { ...fix, remedies: first ? [{ ...first, provisos: [...(first.provisos ?? []), ...provisos] }, ...rest] : [] };
+}
+
 export const AWAIT_NODE = fixOf({
   type: 'await-node',
   aim: 'supply',

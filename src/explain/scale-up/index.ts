@@ -27,9 +27,10 @@ export function scaleUpOf(situation: Situation): ScaleUp | undefined {
     .map((answer) => withStorageInDoubt(answer, situation))
     .sort((a, b) => rankOf(a) - rankOf(b) || Number(b.isSupplied) - Number(a.isSupplied));
   const [first, second] = answers;
-  if (!first) return notTried(situation) ? undefined : scaleUpByHand(situation);
+  const ignored = notTried(situation);
+  if (!first) return ignored ? undefined : scaleUpByHand(situation);
   return (
-    notTried(situation) ?? {
+    ignored ?? {
       ...first,
       candidates: answers.flatMap(({ candidates }) => candidates),
       isSupplied: answers.some(({ isSupplied }) => isSupplied),

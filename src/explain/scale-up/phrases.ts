@@ -1,12 +1,22 @@
 // What the answers about both autoscalers are worded with.
 
+import type { NodeGroup } from '../../groups/group.ts';
 import { formatTime } from '../../text/time.ts';
-import { counted, truncated } from '../../text/words.ts';
+import { counted, listed, truncated } from '../../text/words.ts';
 import { numeral } from '../wording/phrases.ts';
 
 /** To the minute, so that pods which were asked for together share their words. */
 export function timePhrase(time: number): string {
   return `${formatTime(time).slice(0, 16).replace('T', ' ')} UTC`;
+}
+
+export function groupNames(
+  items: readonly { readonly group: NodeGroup }[],
+  most?: number,
+  conjunction?: string,
+): string {
+  const names = items.map(({ group }) => group.name);
+  return listed(names, most, conjunction);
 }
 
 /** Another program's words, on one line. */
@@ -22,7 +32,7 @@ export function gistOf(error: string): string {
 }
 
 /** "The 28 waiting pods need 7 more nodes", with no full stop. */
-export function needPhrase(pods: number, nodes: number, isExact = true): string {
+export function needPhrase(pods: number, nodes: number, isExact: boolean): string {
   const more = `${isExact ? '' : 'about '}${counted(nodes, 'more node')}`;
   return pods === 1 ? `The pod needs ${more}` : `The ${numeral(pods)} waiting pods need ${more}`;
 }

@@ -5,7 +5,7 @@ import type { Facts } from '../context.ts';
 import type { Fix } from '../fixes/remedy.ts';
 
 /** Each reason, and the state that it is reported under. */
-export const SCALE_UP_STATES = {
+const SCALE_UP_STATES = {
   /** A node has been asked for. */
   Requested: 'Coming',
   /** A group can add one, and its autoscaler is at work but has not had time to ask. */
@@ -44,6 +44,11 @@ export type ScaleUpReason = keyof typeof SCALE_UP_STATES;
 export type ScaleUpState = (typeof SCALE_UP_STATES)[ScaleUpReason];
 
 export type Situation = Omit<Facts, 'scaleUp'>;
+
+/** To word a blocker or seek a remedy while the scale-up is still being worked out. */
+export function factsOf(situation: Situation): Facts {
+  return { ...situation, scaleUp: undefined };
+}
 
 export interface ScaleUp {
   readonly reason: ScaleUpReason;

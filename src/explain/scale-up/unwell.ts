@@ -1,10 +1,10 @@
 // Nodes that would take the pod if they were well. Whatever adds nodes, these are paid for and count towards its limit.
 
-import { CORDON_TAINT } from '../../api/well-known.ts';
+import { memoized } from '../../api/memoized.ts';
+import { CORDON_TAINT, EKS_NODE_GROUP } from '../../api/well-known.ts';
 import type { Node, Taint } from '../../resources/node.ts';
 import { place } from '../../scheduler/placement.ts';
 import type { NodeBlocker } from '../../scheduler/plugins.ts';
-import { kubectlTarget, shellCommand } from '../../text/shell.ts';
 import { MINUTE } from '../../text/time.ts';
 import { counted, listed } from '../../text/words.ts';
 import { liftCordon } from '../causes/taints/node-unschedulable.ts';
@@ -17,6 +17,7 @@ import { isCordon, roleOf } from '../taint-roles.ts';
 import { waitingReplicas } from '../waiting.ts';
 import { nodePhrase, sentences, taintPhrase } from '../wording/phrases.ts';
 import { isRoomBlocker } from './cluster-autoscaler/trials.ts';
+import { describeCommand } from './commands.ts';
 import type { ScaleUpReason } from './scale-up.ts';
 
 /** Until then, a node that is not Ready may only be starting. */
@@ -29,7 +30,7 @@ const SETTLED: readonly ScaleUpReason[] = ['Requested', 'Expected', 'NeverJoined
 const isCondition = ({ key, value }: Taint): boolean => roleOf(key, value) === 'condition';
 const isOutage = (one: NodeBlocker): boolean =>
   isCordon(one) || (one.code === 'UntoleratedTaint' && isCondition(one.taint));
-const isUpdate = ({ key, value }: Taint): boolean => key === 'eks.amazonaws.com/nodegroup' && value === 'unschedulable';
+const isUpdate = ({ key, value }: Taint): boolean => key === EKS_NODE_GROUP && value === 'unschedulable';
 
 /** Follows the node's name. Undefined for a node that is only cordoned. */
 function ailmentOf({ taints, faults, cordoned }: Node): string | undefined {
@@ -51,11 +52,13 @@ function recovery(node: Node, { context }: Facts): Remedy {
   };
 }
 
-/** Only where the answer is otherwise about the well nodes, which are full. */
-function unwellNodes(facts: Facts): { readonly nodes: readonly Node[]; readonly isAll: boolean } {
-  const { finding, onNodes, fit, scaleUp, context } = facts;
-  const isAboutOthers = finding === onNodes && onNodes.type === 'blocked' && !onNodes.isMendable;
-  if (!isAboutOthers || (scaleUp && SETTLED.includes(scaleUp.reason))) return { nodes: [], isAll: true };
+interface Unwell {
+  readonly nodes: readonly Node[];
+  readonly isAll: boolean;
+}
+
+function findUnwell(facts: Facts): Unwell {
+  const { fit, context } = facts;
   const closed = fit.nodes
     .where((miss) => isRepelled(miss) && miss.blockers.every((one) => isOutage(one) || isRoomBlocker(one)))
     .whereNode(
@@ -74,6 +77,17 @@ function unwellNodes(facts: Facts): { readonly nodes: readonly Node[]; readonly 
     )
     .map(({ node }) => node);
   return { nodes, isAll: closed.size <= NODES_TRIED };
+}
+
+/** Both the summary and the fixes ask, and pods of one shape share a fit. */
+const unwellFor = memoized(findUnwell, ({ fit }) => fit);
+
+/** Only where the answer is otherwise about the well nodes, which are full. */
+function unwellNodes(facts: Facts): Unwell {
+  const { finding, onNodes, scaleUp } = facts;
+  const isAboutOthers = finding === onNodes && onNodes.type === 'blocked' && !onNodes.isMendable;
+  const isSettled = scaleUp && SETTLED.includes(scaleUp.reason);
+  return isAboutOthers && !isSettled ? unwellFor(facts) : { nodes: [], isAll: true };
 }
 
 export function describeUnwell(facts: Facts): string | undefined {
@@ -112,8 +126,7 @@ export function withUnwellMended(found: readonly Fix[], facts: Facts): Fix[] {
   const pods = waitingReplicas(facts.pod, facts.context);
   const mended = nodes.reduce((fork, one) => modelAfter([recovery(one, facts)], one, fork), model);
   const { placed, isExact } = place(pods, mended);
-  const commands = (): string[] =>
-    nodes.slice(0, 3).map(({ name }) => shellCommand('kubectl', 'describe', ...kubectlTarget('node', name)));
+  const commands = (): string[] => nodes.slice(0, 3).map(({ name }) => describeCommand('node', name));
   const remedy = { ...recovery(node, facts), text: adviceOn(nodes), commands };
   const reach = { places: Math.max(placed, 1), of: pods.length, isExact };
   return [{ remedies: [remedy], node, reach }, ...found.filter((fix) => !mends(fix))];

@@ -1,19 +1,18 @@
 // Which labels a NodePool must declare, and which come with the instance type.
 
+import type { V1PodSpec } from '@kubernetes/client-node';
 import { HOSTNAME, OLD_REGION, OLD_ZONE, REGION, ZONE } from '../../api/places.ts';
-import { NODE_POOL_LABEL } from '../../api/well-known.ts';
+import { ARCHITECTURE, INSTANCE_TYPE, NODE_POOL_LABEL, OLD_INSTANCE_TYPE, OS } from '../../api/well-known.ts';
 import type { NodePool } from '../../resources/node-pool.ts';
+import { requiredTerms } from '../../scheduler/plugins/node-affinity.ts';
 import { type Expression, intersection, type ValueSet, valueSetOf } from './value-set.ts';
 
-export const INSTANCE_TYPE = 'node.kubernetes.io/instance-type';
 export const CAPACITY_TYPE = 'karpenter.sh/capacity-type';
 export const CAPACITY_TYPES = ['on-demand', 'spot', 'reserved'];
-export const ARCHITECTURE = 'kubernetes.io/arch';
 export const INITIALIZED = 'karpenter.sh/initialized';
 /** Every node gets these in time, and releases differ on whether a pod may ask for them. */
 export const STAGE_LABELS = ['karpenter.sh/registered', INITIALIZED];
 
-const OS = 'kubernetes.io/os';
 export const WELL_KNOWN = [
   ZONE,
   REGION,
@@ -36,7 +35,7 @@ export const ALIASES: ReadonlyMap<string, string> = new Map([
   [OLD_REGION, REGION],
   ['beta.kubernetes.io/arch', ARCHITECTURE],
   ['beta.kubernetes.io/os', OS],
-  ['beta.kubernetes.io/instance-type', INSTANCE_TYPE],
+  [OLD_INSTANCE_TYPE, INSTANCE_TYPE],
   ['topology.ebs.csi.aws.com/zone', ZONE],
   ['topology.ebs.csi.eks.amazonaws.com/zone', ZONE],
   ['topology.disk.csi.azure.com/zone', ZONE],
@@ -65,8 +64,17 @@ export function isRestrictedKey(key: string): boolean {
   return key === HOSTNAME || (/^([^/]+\.)?karpenter\.sh\//.test(key) && !isAllowed);
 }
 
-export function labelExpressions(labels: Readonly<Record<string, string>> = {}): Expression[] {
+function labelExpressions(labels: Readonly<Record<string, string>> = {}): Expression[] {
   return Object.entries(labels).map(([key, value]) => ({ key, operator: 'In', values: [value] }));
+}
+
+/** Each way to meet a pod's rules on labels: its node selector, with one term of its node affinity. */
+export function labelChoicesOf(spec: V1PodSpec): Expression[][] {
+  const terms = requiredTerms(spec);
+  return (terms.length > 0 ? terms : [{}]).map(({ matchExpressions = [] }) => [
+    ...labelExpressions(spec.nodeSelector),
+    ...matchExpressions,
+  ]);
 }
 
 /** All that the pool says of its nodes' labels. */
@@ -86,4 +94,10 @@ export function labelSetsOf(expressions: readonly Expression[], start: LabelSets
     sets.set(key, known ? intersection(known, set) : set);
   }
   return sets;
+}
+
+/** None unless the label is confined to a list. */
+export function valuesListedFor(key: string, sets: LabelSets): readonly string[] {
+  const set = sets.get(canonicalKey(key));
+  return set && !set.isOpen ? set.listed : [];
 }

@@ -1,11 +1,13 @@
 // The catalogue of instance types is not in the API. What is known of it is the nodes that have come from it.
 
 import { groupBy } from '../../api/group-by.ts';
+import { memoized } from '../../api/memoized.ts';
 import { ZONE } from '../../api/places.ts';
+import { ARCHITECTURE, INSTANCE_TYPE } from '../../api/well-known.ts';
 import type { Node } from '../../resources/node.ts';
 import type { NodePool } from '../../resources/node-pool.ts';
 import type { PoolGroup } from '../node-pools.ts';
-import { ARCHITECTURE, CAPACITY_TYPE, INSTANCE_TYPE } from './labels.ts';
+import { CAPACITY_TYPE } from './labels.ts';
 
 /** A kind of machine that has been launched in some zone, and a node that is one. */
 export interface Offering {
@@ -14,20 +16,11 @@ export interface Offering {
   readonly isOwn: boolean;
 }
 
-const kinds = new WeakMap<Node, string>();
-
-function kindOf(node: Node): string {
-  if (!kinds.has(node)) {
-    const { labels, capacity } = node;
-    // Machines of one type differ a little in memory, and a node offers its devices only once their plugin runs.
-    const size = INSTANCE_TYPE in labels ? Object.keys(capacity).filter((name) => capacity[name]) : capacity;
-    kinds.set(
-      node,
-      JSON.stringify([size, [INSTANCE_TYPE, ZONE, CAPACITY_TYPE, ARCHITECTURE].map((key) => labels[key])]),
-    );
-  }
-  return kinds.get(node) as string;
-}
+const kindOf = memoized(({ labels, capacity }: Node): string => {
+  // Machines of one type differ a little in memory, and a node offers its devices only once their plugin runs.
+  const size = INSTANCE_TYPE in labels ? Object.keys(capacity).filter((name) => capacity[name]) : capacity;
+  return JSON.stringify([size, [INSTANCE_TYPE, ZONE, CAPACITY_TYPE, ARCHITECTURE].map((key) => labels[key])]);
+});
 
 function catalogueOf({ name, nodeClass }: NodePool): string {
   return nodeClass?.name ? JSON.stringify(nodeClass) : name;

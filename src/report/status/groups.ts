@@ -1,6 +1,6 @@
 // Each node group, and whether it can grow.
 
-import { neglects } from '../../explain/scale-up/cluster-autoscaler/not-scaled.ts';
+import { neglectPhrases } from '../../explain/scale-up/cluster-autoscaler/not-scaled.ts';
 import { amountPhrase } from '../../explain/wording/phrases.ts';
 import type { Neglect } from '../../groups/autoscaler-groups.ts';
 import type { GroupFault, NodeGroup } from '../../groups/group.ts';
@@ -22,7 +22,7 @@ const LONGEST_QUOTE = 200;
 
 function describeFault({ type, code, message }: GroupFault, { pool }: NodeGroup): string {
   if (type === 'unhealthy') return 'Too many of its nodes are not Ready, so the autoscaler does not grow it.';
-  if (type === 'unusable' && !pool) return `It cannot grow: ${neglects(message)[code as Neglect][0]}.`;
+  if (type === 'unusable' && !pool) return `It cannot grow: ${neglectPhrases(message)[code as Neglect][0]}.`;
   const words = truncated((message || code).replace(/\.$/, ''), LONGEST_QUOTE);
   return `${type === 'backoff' ? 'It fails to get a node' : 'It cannot grow'}${words && `: "${words}"`}.`;
 }

@@ -4,7 +4,7 @@ import { qualifiedName } from '../../api/identity.ts';
 import { OUR_LABELS } from '../../api/well-known.ts';
 import { isFresh } from '../../autoscaler/status.ts';
 import { autoscalerStatus } from '../../autoscaler/whereabouts.ts';
-import { ailments } from '../../explain/scale-up/karpenter/outage.ts';
+import { karpenterAilments } from '../../explain/scale-up/karpenter/outage.ts';
 import { waitingReason } from '../../explain/useless-nodes/agents.ts';
 import { sentences } from '../../explain/wording/phrases.ts';
 import type { ControllerLease } from '../../resources/lease.ts';
@@ -45,7 +45,7 @@ function clusterAutoscaler({ view, policy, now }: ReportContext): OperatorStatus
 }
 
 function karpenter(model: ClusterModel): OperatorStatus | undefined {
-  const [pools, pods] = [model.view.count('NodePool'), ailments(model)];
+  const [pools, pods] = [model.view.count('NodePool'), karpenterAilments(model)];
   if (pods.includes(undefined))
     return { state: 'Running', summary: `Karpenter is running, with ${counted(pools, 'NodePool')}.` };
   if (pods.length > 0 && !model.view.gap('Pod'))

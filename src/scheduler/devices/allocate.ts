@@ -34,7 +34,7 @@ type Why =
 
 export type Refusal = Why & { readonly claim: ClaimName };
 
-export interface Pick {
+export interface PickedDevice {
   readonly claim: WantedClaim;
   readonly ask: Ask;
   readonly offer: Offer;
@@ -74,7 +74,7 @@ export class Allocation {
   readonly #matcher: Matcher;
   readonly #isTaken: (offer: Offer) => boolean;
   readonly #requests: readonly Request[];
-  readonly #picks: Pick[] = [];
+  readonly #picks: PickedDevice[] = [];
   #fault: Refusal | undefined;
   #unshared: { readonly claim: ClaimName; readonly attribute: string } | undefined;
 
@@ -92,7 +92,7 @@ export class Allocation {
   }
 
   /** Throws Undecided if it cannot tell. */
-  run(): readonly Pick[] | Refusal {
+  run(): readonly PickedDevice[] | Refusal {
     const requests = this.#requests;
     const fault = [...groupBy(requests, ({ claim }) => claim)]
       .map((ofClaim) => this.#faultUpFront(...ofClaim))
@@ -189,7 +189,7 @@ export class Allocation {
   }
 
   /** The attribute that a constraint wants the device to share with those picked so far, and that it does not. */
-  #unsharedBy({ claim, ask, offer }: Pick): string | undefined {
+  #unsharedBy({ claim, ask, offer }: PickedDevice): string | undefined {
     const attribute = claim.wants.constraints.find(({ requests = [], matchAttribute }) => {
       const holdsFor = ({ name }: Ask): boolean =>
         requests.length === 0 || requests.includes(name) || requests.includes(name.split('/')[0] ?? '');

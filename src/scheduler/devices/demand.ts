@@ -6,7 +6,7 @@ import type { Node } from '../../resources/node.ts';
 import type { Reach } from '../../resources/resource-slice.ts';
 import { type CycleState, cycleStateOf } from '../cycle-state.ts';
 import type { ClusterModel, Move } from '../model.ts';
-import { Allocation, type Pick, type Refusal } from './allocate.ts';
+import { Allocation, type PickedDevice, type Refusal } from './allocate.ts';
 import { classFor, inventoryOf, type Offer } from './inventory.ts';
 import { Matcher, Undecided } from './matcher.ts';
 import { type ClaimName, type DeviceClaims, deviceClaimsOf, isServedByClass, type WantedClaim } from './pod-claims.ts';
@@ -20,14 +20,14 @@ interface Ledger {
   readonly pins: ReadonlyMap<string, readonly Reach[]>;
 }
 
-export interface Outcome {
-  readonly picks?: readonly Pick[];
+interface Outcome {
+  readonly picks?: readonly PickedDevice[];
   readonly refusal?: Refusal;
   /** Why the scheduler may refuse the node all the same. */
   readonly doubt?: string;
 }
 
-export interface Demand extends DeviceClaims {
+interface DeviceDemand extends DeviceClaims {
   /** Extended resources that classes stand for. */
   readonly resources: readonly (readonly [name: string, count: number])[];
   /** The claims that a placed pod has had allocated. */
@@ -38,14 +38,14 @@ export interface Demand extends DeviceClaims {
 const UNCHANGED: Ledger = { taken: new Set(), gone: new Set(), pins: new Map() };
 const ledgers = new WeakMap<Move, Ledger>();
 
-function after(move: Move, ledger: Ledger): Ledger {
+function ledgerAfter(move: Move, ledger: Ledger): Ledger {
   const { pod, node, arrives, from } = move;
   if (!pod.unscheduled) {
     const gone = new Set(ledger.gone);
     gone[arrives ? 'delete' : 'add'](pod.uid);
     return { ...ledger, gone };
   }
-  const picks = (arrives && demandOf(cycleStateOf(pod, pod.unscheduled.spec, from))?.on(node).picks) || [];
+  const picks = (arrives && deviceDemandOf(cycleStateOf(pod, pod.unscheduled.spec, from))?.on(node).picks) || [];
   const pins = new Map(ledger.pins);
   for (const { claim, offer } of picks.filter(({ claim }) => !claim.template && !claim.isImplied)) {
     const key = `${pod.namespace}/${claim.name}`;
@@ -58,7 +58,7 @@ function after(move: Move, ledger: Ledger): Ledger {
 function ledgerOf({ lastMove }: ClusterModel): Ledger {
   const unknown: Move[] = [];
   for (let move = lastMove; move && !ledgers.has(move); move = move.from.lastMove) unknown.unshift(move);
-  for (const move of unknown) ledgers.set(move, after(move, ledgerOf(move.from)));
+  for (const move of unknown) ledgers.set(move, ledgerAfter(move, ledgerOf(move.from)));
   return (lastMove && ledgers.get(lastMove)) ?? UNCHANGED;
 }
 
@@ -72,16 +72,16 @@ function takenIn(model: ClusterModel, { taken, gone }: Ledger): (offer: Offer) =
   };
 }
 
-function doubtAbout(picks: readonly Pick[]): string | undefined {
+function doubtAbout(picks: readonly PickedDevice[]): string | undefined {
   if (picks.some(({ offer }) => offer.device.traits.isPartition)) return 'partitions of one device may overlap';
   const isDistinct = picks.some(({ claim }) => claim.wants.constraints.some((one) => one.matchAttribute === undefined));
   return isDistinct ? 'distinctAttribute is not modelled' : undefined;
 }
 
 /** Where a node has some of the resource, its device plugin supplies it. */
-function impliedClaim(state: CycleState, resources: Demand['resources'], node: Node): WantedClaim[] {
+function impliedClaim(state: CycleState, resources: DeviceDemand['resources'], node: Node): WantedClaim[] {
   const { view, spec, features } = state;
-  const isLacking = ([name]: Demand['resources'][number]): boolean => !node.allocatable[name];
+  const isLacking = ([name]: DeviceDemand['resources'][number]): boolean => !node.allocatable[name];
   const takesAll = features.pluginResourcesTakeDevices && (spec.resourceClaims?.length || resources.some(isLacking));
   const requests: Wants['requests'] = resources
     .filter((one) => takesAll || isLacking(one))
@@ -95,7 +95,7 @@ function impliedClaim(state: CycleState, resources: Demand['resources'], node: N
 }
 
 /** Undefined for a pod that asks for no devices. */
-export function demandOf(state: CycleState): Demand | undefined {
+export function deviceDemandOf(state: CycleState): DeviceDemand | undefined {
   const { pod, spec, model, view } = state;
   const resources = Object.entries(podRequests(spec)).filter(
     ([name, count]) => count > 0 && isServedByClass(name, pod, view),

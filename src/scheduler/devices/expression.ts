@@ -3,7 +3,7 @@
 
 import type { ASTNode } from '@marcbachmann/cel-js';
 
-export interface Bounded {
+interface Bounded {
   readonly source: string;
   /** No value that it gives has more characters or elements, however they are nested. */
   readonly size: number;

@@ -44,7 +44,7 @@ export function classFor(resource: string, view: ClusterView): DeviceClass | und
 
 const poolOf = ({ driver, pool }: ResourceSlice): string => `${driver}/${pool}`;
 
-export class Inventory {
+class Inventory {
   /** By the id of each device that is taken. */
   readonly holders = new Map<string, ResourceClaim>();
   /** Those of the newest generation of each pool. */

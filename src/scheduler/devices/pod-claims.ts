@@ -90,11 +90,8 @@ function addClaim(state: CycleState, entry: V1PodResourceClaim, into: DeviceClai
   if (record.deleting) return block('deleting');
   if (template && record.controllerUid !== pod.uid) return block('not-owned');
   if (record.allocation) return into.allocated.push({ claim, record });
-  // A pod may name one claim twice.
-  return (
-    into.wanted.some((one) => !template && !one.template && one.name === name) ||
-    addWanted(state, claim, record.wants, into)
-  );
+  const isNamedTwice = !template && into.wanted.some((one) => !one.template && one.name === name);
+  return isNamedTwice ? undefined : addWanted(state, claim, record.wants, into);
 }
 
 export function deviceClaimsOf(state: CycleState): DeviceClaims {

@@ -1,7 +1,7 @@
 import type { ResourceClaim } from '../../resources/resource-claim.ts';
 import type { CycleState, Filter, Plugin } from '../cycle-state.ts';
 import type { Refusal } from '../devices/allocate.ts';
-import { demandOf } from '../devices/demand.ts';
+import { deviceDemandOf } from '../devices/demand.ts';
 import { reaches } from '../devices/inventory.ts';
 import { type ClaimName, type DeviceClaimBlocker, deviceClaimsOf } from '../devices/pod-claims.ts';
 
@@ -16,7 +16,7 @@ type Blocker = { readonly code: 'ResourceClaim' } & (
 const code = 'ResourceClaim';
 
 function preFilter(state: CycleState): Filter<Blocker> | undefined {
-  const demand = demandOf(state);
+  const demand = deviceDemandOf(state);
   if (!demand) return undefined;
   const { view, unchecked, mayLack } = state;
   const { allocated, pinned, wanted, unseen, resources } = demand;

@@ -81,7 +81,7 @@ function searchesFor(state: CycleState, waiting: readonly WaitingClaim[]): Searc
 }
 
 /** How a node fails the node affinity of a bound volume. */
-function mismatchWith({ view, features }: CycleState, volume: Volume): (node: Node) => readonly UnmatchedTerm[] {
+function affinityCheck({ view, features }: CycleState, volume: Volume): (node: Node) => readonly UnmatchedTerm[] {
   const required = volume.traits.nodeAffinity?.nodeSelectorTerms ?? [];
   const migrated = migratedTerms(volume) ?? [];
   const plugin = migrated !== required && volume.attachable?.plugin;
@@ -103,7 +103,7 @@ function preFilter(state: CycleState): Filter<Blocker> | undefined {
   const { bound, waiting } = claimsOf(state);
   const searches = searchesFor(state, waiting);
   if (bound.length + searches.length === 0) return undefined;
-  const ties = bound.map((entry) => ({ ...entry, mismatchOn: mismatchWith(state, entry.volume) }));
+  const ties = bound.map((entry) => ({ ...entry, mismatchOn: affinityCheck(state, entry.volume) }));
   return ({ node }, found) => {
     for (const { claim, volume, mismatchOn } of ties) {
       const terms = mismatchOn(node);

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { parseAutoscalerStatus } from '../../../src/autoscaler/status.ts';
 
 const PROBED = Date.parse('2023-11-24T04:28:19Z');
-const NO_GROUPS = { groups: [], allGroups: [], isHalted: false };
+const NO_GROUPS = { countedGroups: [], allGroups: [], isHalted: false };
 
 const text = (time) => `Cluster-autoscaler status at ${time}:
 Cluster-wide:
@@ -81,7 +81,7 @@ test('the text format gives the sizes and the state of each group', () => {
                LastTransitionTime: 2023-11-24 04:28:19 +0000 UTC m=+2.3
 `;
   const status = `Cluster-wide:\nNodeGroups:${group('a', 'Healthy', 'Backoff')}${group('b', 'Unhealthy', 'NoActivity')}`;
-  expect(parseAutoscalerStatus(status).groups).toMatchObject([
+  expect(parseAutoscalerStatus(status).countedGroups).toMatchObject([
     { name: 'a', target: 3, registered: 1, min: 1, max: 9, overdue: 2, scaleUp: 'Backoff', scaleUpSince: PROBED },
     { name: 'b', scaleUp: 'Unhealthy' },
   ]);
@@ -91,5 +91,5 @@ test('a group without counts is known, and says nothing of deletions; an odd siz
   const counted = '{name: b, health: {maxSize: many, nodeCounts: {registered: {total: 2}}}, scaleUp: {backoffInfo: 7}}';
   const status = parseAutoscalerStatus(`clusterWide: {}\nnodeGroups: [{name: a, health: {maxSize: 3}}, ${counted}]`);
   expect(status.allGroups).toMatchObject([{ name: 'a', max: 3 }, { name: 'b' }]);
-  expect(status.groups).toMatchObject([{ name: 'b', registered: 2 }]);
+  expect(status.countedGroups).toMatchObject([{ name: 'b', registered: 2 }]);
 });

@@ -103,7 +103,7 @@ test.each([
 
 test("the groups of 1.29's status are read, and joined to their nodes by their Machines", () => {
   const { view, capturedAt } = recording('groups/scale-up-withheld');
-  const { groups, registered } = autoscalerStatus(view, DEFAULT_POLICY, capturedAt);
+  const { countedGroups: groups, registered } = autoscalerStatus(view, DEFAULT_POLICY, capturedAt);
   expect([groups.length, registered]).toEqual([5, 9]);
   expect(membershipsOf(view.get('Node', 'hook-2'), groups, view)).toMatchObject([
     { group: { name: 'MachineSet/openshift-machine-api/hook', registered: 2, target: 1 } },

@@ -4,7 +4,7 @@ import { groupBy } from '../../../api/group-by.ts';
 import { HOSTNAME } from '../../../api/places.ts';
 import type { Node, Taint } from '../../../resources/node.ts';
 import { cycleStateOf } from '../../../scheduler/cycle-state.ts';
-import { demandOf } from '../../../scheduler/devices/demand.ts';
+import { deviceDemandOf } from '../../../scheduler/devices/demand.ts';
 import type { Facts } from '../../context.ts';
 import { appendAt } from '../../fixes/json-patch.ts';
 import {
@@ -88,7 +88,7 @@ function namesPool(taint: Taint, node: Node, facts: Facts): boolean {
 }
 
 function asksForDevice(taint: Taint, node: Node, { pod, context: { model } }: Facts): boolean {
-  const picks = demandOf(cycleStateOf(pod, pod.unscheduled.spec, model))?.on(node).picks ?? [];
+  const picks = deviceDemandOf(cycleStateOf(pod, pod.unscheduled.spec, model))?.on(node).picks ?? [];
   if (namesDevice(taint) && picks.some(({ offer }) => offer.reach === node.name && DEVICE.test(offer.driver)))
     return true;
   return Object.entries(pod.footprint.requests).some(

@@ -4,7 +4,7 @@ import { resize } from '../commands.ts';
 import { planFor } from './plan.ts';
 import type { Inquiry, Trial } from './trials.ts';
 
-/** For a group that the autoscaler will not grow. It stays within the group's maximum. */
+/** For a group that the autoscaler will not grow. It stays within the maximum, unless the group has a fault. */
 export function growByHand(trial: Trial, inquiry: Inquiry): Fix {
   const { name, object, size, fault, scalable } = trial.group;
   // A topology leaves the replicas alone only where they are the autoscaler's.

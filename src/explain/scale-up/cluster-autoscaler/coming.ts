@@ -6,7 +6,7 @@ import { counted, listed } from '../../../text/words.ts';
 import type { Fix } from '../../fixes/remedy.ts';
 import { sentences } from '../../wording/phrases.ts';
 import { AWAIT_NODE } from '../advice.ts';
-import { quoted, timePhrase } from '../phrases.ts';
+import { groupNames, quoted, timePhrase } from '../phrases.ts';
 import { type ScaleUp, scaleUp } from '../scale-up.ts';
 import { standingFailureOf } from './group-failure.ts';
 import { raiseFixes } from './limits.ts';
@@ -89,13 +89,8 @@ export function expected(inquiry: Inquiry, open: readonly Trial[]): ScaleUp | un
   const isDue = isJustRaised || (!word.refusal && isYoung(inquiry));
   if (!isDue || !isFresh(status?.seenAt, context.now)) return undefined;
   const { caveat, fixes } = outlook(inquiry);
-  const names = listed(
-    open.map(({ group }) => group.name),
-    2,
-    'or',
-  );
   const text = sentences(
-    `Group ${names} can add a node that fits, and the autoscaler should ask for it shortly.`,
+    `Group ${groupNames(open, 2, 'or')} can add a node that fits, and the autoscaler should ask for it shortly.`,
     caveat,
   );
   return scaleUp('Expected', text, { group: open[0]?.group, fixes });

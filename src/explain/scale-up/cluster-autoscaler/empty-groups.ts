@@ -2,13 +2,13 @@
 // taints, then labels, then size: so a want of room is about a group that suits the pod, and a taint may be any group's.
 
 import { isGke } from '../../../groups/platform-pools.ts';
-import { listed } from '../../../text/words.ts';
 import { isPoolKey, saysSpot } from '../../fixes/pools.ts';
 import type { Fix, Remedy } from '../../fixes/remedy.ts';
 import { unmetBy } from '../../requirements.ts';
 import { DEVICE, roleOf } from '../../taint-roles.ts';
 import { placePhrase } from '../../wording/phrases.ts';
-import { fixOf } from '../advice.ts';
+import { fixOf, supplying } from '../advice.ts';
+import { groupNames } from '../phrases.ts';
 import { type ScaleUp, type ScaleUpReason, scaleUp } from '../scale-up.ts';
 import { growByHand } from './by-hand.ts';
 import {
@@ -16,7 +16,7 @@ import {
   declarationPhrase,
   mendTemplate,
   type NamedTaint,
-  restart,
+  restartAutoscaler,
   taintIn,
   unexplainedReason,
 } from './stale-template.ts';
@@ -29,8 +29,8 @@ interface Suspects {
   readonly names: string;
 }
 
-const GKE_SETS = /(^|\.)(cloud\.google\.com|gke\.io|kubernetes\.io)\//;
-const ARCHITECTURE = /(^|\/)arch(itecture)?$/;
+const SET_BY_GKE = /(^|\.)(cloud\.google\.com|gke\.io|kubernetes\.io)\//;
+const ARCHITECTURE_KEY = /(^|\/)arch(itecture)?$/;
 
 function belief({ sole, names }: Suspects, what: string): string {
   return sole
@@ -53,8 +53,8 @@ function tooSmall(suspects: Suspects, inquiry: Inquiry): ScaleUp | undefined {
   const isOfType = resource === 'cpu' || resource === 'memory';
   if (isOfType || isGke(lead.group)) {
     const more = isOfType ? 'a larger machine type' : `nodes with more ${resource}`;
-    const remedy: Remedy = { type: 'enlarge-machines', aim: 'supply', text: `give ${which} ${more}` };
-    return rest.isSupplied ? scaleUp('Mismatch', text, { ...rest, fixes: () => [fixOf(remedy)] }) : undefined;
+    const fix = supplying('enlarge-machines', `give ${which} ${more}`);
+    return rest.isSupplied ? scaleUp('Mismatch', text, { ...rest, fixes: () => [fix] }) : undefined;
   }
   const declare = `state how much ${resource} a node of ${which} has, in its ${declarationPhrase(lead.group)}`;
   const fixes = (): Fix[] => [mendTemplate(declare, 'its machines do have enough'), ...byHand(suspects, inquiry)];
@@ -66,11 +66,11 @@ function reservesPool({ key, value }: NamedTaint, { context: { model } }: Inquir
   const role = roleOf(key, value);
   if (role !== 'dedicated') return role === 'platform' || role === 'control-plane';
   const isInUse = model.nodes.some(({ taints }) => taints.some((taint) => taint.key === key));
-  return isInUse || isPoolKey(key) || DEVICE.test(key) || ARCHITECTURE.test(key) || saysSpot(key, value);
+  return isInUse || isPoolKey(key) || DEVICE.test(key) || ARCHITECTURE_KEY.test(key) || saysSpot(key, value);
 }
 
 function tolerate({ key }: NamedTaint, phrase: string): Fix {
-  const proviso = ARCHITECTURE.test(key) ? 'its images are built for those nodes' : 'it belongs on those nodes';
+  const proviso = ARCHITECTURE_KEY.test(key) ? 'its images are built for those nodes' : 'it belongs on those nodes';
   const text = `give the pod a toleration of ${phrase}`;
   return fixOf({ type: 'tolerate-group', aim: 'correct-slip', text, provisos: [proviso], isOwners: true });
 }
@@ -94,7 +94,7 @@ function tainted(suspects: Suspects, inquiry: Inquiry): ScaleUp | undefined {
   if (isReserving)
     return answer('Mismatch', `${phrase}, which the pod does not tolerate`, () => [tolerate(taint, phrase)]);
   return answer('StaleTemplate', `${phrase}, which no node has`, () => [
-    restart(lead.group, 'the group is not meant to have that taint'),
+    restartAutoscaler(lead.group, 'the group is not meant to have that taint'),
     ...byHand(suspects, inquiry),
   ]);
 }
@@ -104,7 +104,8 @@ function unlabelled({ lead, sole, names }: Suspects, inquiry: Inquiry): ScaleUp 
   const isByLabels = blocker?.code === 'VolumeNodeAffinity' || blocker?.code === 'NodeAffinity';
   if (!isByLabels || !unexplainedReason(inquiry, blocker.code)) return undefined;
   // GKE's autoscaler knows an empty pool's labels, so one that it rules out does lack them.
-  if (isGke(lead.group) && (!lead.isNamed || unmetBy(blocker).some(({ key }) => GKE_SETS.test(key)))) return undefined;
+  if (isGke(lead.group) && (!lead.isNamed || unmetBy(blocker).some(({ key }) => SET_BY_GKE.test(key))))
+    return undefined;
   const labels = placePhrase(unmetBy(blocker));
   const only = inquiry.trials.length === 1 ? 'its only group,' : 'group';
   const remedy: Remedy = {
@@ -127,7 +128,7 @@ export function ruledOutEmpty(inquiry: Inquiry): ScaleUp | undefined {
   const empty = inquiry.unseen.filter((trial) => canGrow(trial) && trial.group.size.current === 0);
   const [lead, other] = empty;
   if (!lead) return undefined;
-  const suspects = { lead, sole: other ? undefined : lead, names: listed(empty.map(({ group }) => group.name)) };
+  const suspects = { lead, sole: other ? undefined : lead, names: groupNames(empty) };
   const [first, second] = [tooSmall, tainted, unlabelled].flatMap((suspect) => suspect(suspects, inquiry) ?? []);
   // Of several groups, any may be the pod's, so each reason gets its fix.
   if (!first || !second || suspects.sole) return first;

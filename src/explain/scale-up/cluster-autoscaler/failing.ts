@@ -1,15 +1,13 @@
 // A node was asked for and did not come, or the autoscaler has stopped asking.
 
-import type { GroupObject } from '../../../groups/group.ts';
 import type { Node } from '../../../resources/node.ts';
-import { kubectlTarget, shellCommand } from '../../../text/shell.ts';
-import { counted, listed } from '../../../text/words.ts';
+import { counted } from '../../../text/words.ts';
 import { isStaying } from '../../departure.ts';
 import type { Fix } from '../../fixes/remedy.ts';
 import { sentences } from '../../wording/phrases.ts';
-import { adviceOnCloudError, fixOf, MEND_JOINING } from '../advice.ts';
-import { onObject } from '../commands.ts';
-import { gistOf, quoted, timePhrase } from '../phrases.ts';
+import { adviceOnCloudError, MEND_JOINING, mending } from '../advice.ts';
+import { describeCommand } from '../commands.ts';
+import { gistOf, groupNames, quoted, timePhrase } from '../phrases.ts';
 import { type ScaleUp, scaleUp } from '../scale-up.ts';
 import { askedSince } from './coming.ts';
 import { FAILURE_STANDS_FOR, latestFailureOf, standingFailureOf } from './group-failure.ts';
@@ -19,7 +17,7 @@ import { type Inquiry, isAtMaximum, type Trial } from './trials.ts';
 import { refusedFor } from './word.ts';
 
 function mend(text: string, ...commands: readonly string[]): () => Fix[] {
-  return () => [fixOf({ type: 'mend-scale-up', aim: 'mend', text, commands: () => commands })];
+  return () => [mending('mend-scale-up', text, ...commands)];
 }
 
 /** GKE's word on the pod, if it is recent. */
@@ -36,8 +34,9 @@ function failed(
 ): ScaleUp {
   const { code = '', message = '' } = group.fault?.type === 'backoff' ? group.fault : {};
   const said = message || latestFailureOf(group, inquiry)?.error || code;
-  const words = [failureOnPod(inquiry), gistOf(said)].filter((one) => !!one);
-  const error = `${code} ${failureOnPod(inquiry) ?? ''} ${said}`.trim();
+  const onPod = failureOnPod(inquiry) ?? '';
+  const words = [onPod, gistOf(said)].filter(Boolean);
+  const error = `${code} ${onPod} ${said}`.trim();
   const isTimeout = /^timeout\b|failed to register/.test(error);
   const text = sentences(
     words.length > 0
@@ -74,7 +73,7 @@ function neverReady(trial: Trial, inquiry: Inquiry): ScaleUp | undefined {
     `Node ${node.name} of group ${group.name} joined at ${timePhrase(node.createdAt ?? 0)}, and is not Ready.`,
     isAtMaximum(trial) && `It counts towards the group's maximum of ${group.size.max}.`,
   );
-  const describe = shellCommand('kubectl', 'describe', ...kubectlTarget('node', node.name));
+  const describe = describeCommand('node', node.name);
   const fixes = mend(`find out why node ${node.name} is not Ready, and mend or replace it`, describe);
   return scaleUp('NeverJoined', text, { group, fixes });
 }
@@ -90,21 +89,17 @@ function machineTrouble({ group }: Trial, { context, settings }: Inquiry): Scale
   const fate = hasFailed
     ? 'has failed'
     : `${since === undefined ? '' : `was made at ${timePhrase(since)} and `}${isLate(since) ? 'never became a node' : 'is failing'}`;
+  const stage = phase && !hasFailed ? ` (it is ${phase})` : '';
   const text = sentences(
-    `Machine ${name} of group ${group.name} ${fate}${problem ? `: ${quoted(gistOf(problem))}` : phase && !hasFailed ? ` (it is ${phase})` : ''}.`,
+    `Machine ${name} of group ${group.name} ${fate}${problem ? `: ${quoted(gistOf(problem))}` : stage}.`,
     stuck.length > 1 &&
       `${counted(stuck.length - 1, 'more Machine')} of the group ${stuck.length > 2 ? 'are' : 'is'} stuck too.`,
   );
-  const object: GroupObject = {
-    ...group.object,
-    kind: 'Machine',
-    resource: group.object.resource.replace(/^\w+/, 'machines'),
-    name,
-  };
+  const { resource, namespace } = group.object;
   const advice = problem ? adviceOnCloudError(problem) : MEND_JOINING;
   const fixes = mend(
     hasFailed ? `${advice}; then delete the failed Machine, which is never tried again` : advice,
-    onObject('describe', object),
+    describeCommand(resource.replace(/^\w+/, 'machines'), name, namespace),
   );
   return scaleUp(problem ? 'CloudError' : 'NeverJoined', text, { group, fixes });
 }
@@ -171,7 +166,7 @@ export function unseenTrouble(inquiry: Inquiry): ScaleUp | undefined {
   const [paused, ...others] = unseen.filter(({ group }) => group.fault?.type === 'backoff');
   if (paused && (said || !word.refusal)) {
     const doubt = sentences(
-      others.length > 0 && `So did that of ${listed(others.map(({ group }) => group.name))}.`,
+      others.length > 0 && `So did that of ${groupNames(others)}.`,
       !paused.isNamed &&
         `What ${others.length > 0 ? 'their' : 'its'} nodes would offer cannot be seen, and no other group takes the pod.`,
     );

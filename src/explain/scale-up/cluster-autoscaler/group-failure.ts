@@ -3,9 +3,10 @@
 import type { NodeGroup } from '../../../groups/group.ts';
 import { decodeMessage } from '../../../messages/index.ts';
 import { MINUTE } from '../../../text/time.ts';
+import { newestFirst } from '../../events.ts';
 import type { Inquiry } from './trials.ts';
 
-export interface GroupFailure {
+interface GroupFailure {
   readonly at: number;
   readonly error: string;
 }
@@ -16,12 +17,10 @@ const FAILURE_EVENTS = ['FailedToScaleUpGroup', 'ScaleUpFailed', 'ScaleUpTimedOu
 
 export function latestFailureOf({ id }: NodeGroup, { status, context }: Inquiry): GroupFailure | undefined {
   const events = status ? context.view.eventsAbout('ConfigMap', status.name, status.namespace) : [];
-  const [latest] = events
-    .filter(
-      ({ reason, message }) =>
-        FAILURE_EVENTS.includes(reason) && [':', ' '].some((end) => message.includes(`group ${id}${end}`)),
-    )
-    .sort((a, b) => (b.at ?? 0) - (a.at ?? 0));
+  const namesGroup = (message: string): boolean => [':', ' '].some((end) => message.includes(`group ${id}${end}`));
+  const latest = newestFirst(events).find(
+    ({ reason, message }) => FAILURE_EVENTS.includes(reason) && namesGroup(message),
+  );
   return latest && { at: latest.at ?? 0, error: decodeMessage(latest.message).reasons[0]?.clause ?? latest.message };
 }
 

@@ -1,7 +1,6 @@
 // Why Cluster Autoscaler has added no node. The order of each chain is the order of precedence.
 
 import type { ScaleUp, Situation } from '../scale-up.ts';
-import { unpublishedStorage } from '../storage.ts';
 import { expected, requested } from './coming.ts';
 import { failedForPod, halted, troubleOf, unseenTrouble } from './failing.ts';
 import { groupLines } from './lacks.ts';
@@ -10,7 +9,7 @@ import { manyZones } from './many-zones.ts';
 import { noFit } from './no-fit.ts';
 import { isSized, neglected } from './not-scaled.ts';
 import { down, ignored, unanswered, withheld } from './silent.ts';
-import { staleTemplate } from './stale-template.ts';
+import { staleTemplate, unpublishedStorage } from './stale-template.ts';
 import { canGrow, type Inquiry, inquiryInto, type Trial } from './trials.ts';
 
 /** A failing group is to be mended first, but raising a full one would do as well. */

@@ -7,6 +7,7 @@ import { causeOf, wordingOf } from '../../causes/index.ts';
 import { isBlockedBy, missingDevice } from '../../misses.ts';
 import { nearnessOf } from '../../nearness.ts';
 import { withResource } from '../../wording/phrases.ts';
+import { factsOf } from '../scale-up.ts';
 import { type Inquiry, isAtMaximum, type Trial } from './trials.ts';
 
 const MAX_LINES = 4;
@@ -26,7 +27,7 @@ export function nearestFirst(trials: readonly Trial[]): Trial[] {
 
 function clauseOf(blocker: NodeBlocker, inquiry: Inquiry): string {
   if (blocker.code !== 'InsufficientResource')
-    return causeOf(blocker).describe(blocker, wordingOf({ ...inquiry, scaleUp: undefined }, true));
+    return causeOf(blocker).describe(blocker, wordingOf(factsOf(inquiry), true));
   const { resource, requested, allocatable, used } = blocker;
   if (allocatable === 0) return `has no ${resource}`;
   const room = withResource(formatAmount(resource, Math.max(allocatable - used, 0), Math.floor), resource);

@@ -5,7 +5,7 @@ import { kindOfCloudError } from '../../../messages/failed-scale-up.ts';
 import { MINUTE } from '../../../text/time.ts';
 import type { DiagnosisContext } from '../../context.ts';
 
-export interface UnjoinedMachine {
+interface UnjoinedMachine {
   readonly name: string;
   readonly phase: string;
   readonly hasFailed: boolean;

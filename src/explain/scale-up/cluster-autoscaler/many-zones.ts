@@ -8,7 +8,7 @@ import { listed } from '../../../text/words.ts';
 import type { Fix } from '../../fixes/remedy.ts';
 import { unmetBy } from '../../requirements.ts';
 import { sentences } from '../../wording/phrases.ts';
-import { fixOf } from '../advice.ts';
+import { supplying } from '../advice.ts';
 import { type ScaleUp, scaleUp } from '../scale-up.ts';
 import { type Inquiry, isAtMaximum, type Trial } from './trials.ts';
 
@@ -41,8 +41,8 @@ function answerFor(trial: Trial, { fit }: Inquiry): ScaleUp | undefined {
   const split = `give ${isThere ? `zone ${suitable[0]}` : "the pod's zone"} a node group of its own, since the autoscaler needs one group for each zone`;
   const grow = `${isAtMaximum(trial) ? `raise the maximum of ${group.name}, and grow it` : `grow group ${group.name}`} by hand until the cloud puts a node in that zone`;
   const fixes = (): Fix[] => [
-    fixOf({ type: 'add-group', aim: 'supply', text: split }),
-    fixOf({ type: 'grow-group', aim: 'supply', text: grow, provisos: isThere ? [] : ['it covers that zone'] }),
+    supplying('add-group', split),
+    supplying('grow-group', grow, ...(isThere ? [] : ['it covers that zone'])),
   ];
   // With no node there, the zone may be a slip.
   const isSure = isThere || !blockers?.some(({ code }) => code === 'NodeAffinity');

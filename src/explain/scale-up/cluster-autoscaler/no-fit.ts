@@ -5,7 +5,8 @@ import type { Fix } from '../../fixes/remedy.ts';
 import { blockersOf } from '../../misses.ts';
 import { unmetBy } from '../../requirements.ts';
 import { amountsPhrase, placePhrase, sentences } from '../../wording/phrases.ts';
-import { fixOf } from '../advice.ts';
+import { fixOf, supplying } from '../advice.ts';
+import { groupNames } from '../phrases.ts';
 import { type ScaleUp, scaleUp } from '../scale-up.ts';
 import { isYoung } from './coming.ts';
 import { ruledOutEmpty } from './empty-groups.ts';
@@ -24,13 +25,11 @@ const AWAIT_ANSWER = fixOf({
   perishable: true,
 });
 
-const namesOf = (trials: readonly Trial[]): string => listed(trials.map(({ group }) => group.name));
-
 /** The autoscaler has not refused the pod, and our own trials cannot speak for it. */
 function undecided(inquiry: Inquiry): ScaleUp | undefined {
   const { trials, unseen, word, context } = inquiry;
   if (word.refusal || (trials.length > 0 && unseen.length === 0)) return undefined;
-  const hidden = trials.length === 0 ? 'its node groups' : `what a new node of group ${namesOf(unseen)} would offer`;
+  const hidden = trials.length === 0 ? 'its node groups' : `what a new node of group ${groupNames(unseen)} would offer`;
   const silence = context.view.gap('Event')
     ? "The autoscaler's events are not at hand"
     : 'The autoscaler has said nothing of the pod';
@@ -66,7 +65,7 @@ function besideDaemons({ group, blockers = [] }: Trial, { onNodes }: Inquiry): F
   const shrink = `have the DaemonSets on the nodes of ${group.name} request ${amounts(({ allocatable }) => allocatable)} less, so that a new node holds the pod`;
   const mayShrink = shortages.every(({ requested, used, allocatable }) => allocatable - requested >= used / 2);
   return [
-    fixOf({ type: 'add-node', aim: 'supply', text: larger }),
+    supplying('add-node', larger),
     ...(mayShrink
       ? [fixOf({ type: 'shrink-daemon', aim: 'change-intent', text: shrink, provisos: ['they can make do with that'] })]
       : []),

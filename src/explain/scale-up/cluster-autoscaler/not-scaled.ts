@@ -4,13 +4,14 @@ import type { Neglect } from '../../../groups/autoscaler-groups.ts';
 import { CAPACITY_PREFIX, PAUSED } from '../../../groups/machine-sets.ts';
 import { poolPhrase } from '../../useless-nodes/node-traits.ts';
 import { nodePhrase } from '../../wording/phrases.ts';
-import { fixOf } from '../advice.ts';
+import { fixOf, supplying } from '../advice.ts';
 import { type ScaleUp, scaleUp } from '../scale-up.ts';
 import { growByHand } from './by-hand.ts';
 import { byPreference } from './plan.ts';
 import type { Inquiry, Trial } from './trials.ts';
 
-export const neglects = (culprit = ''): Record<Neglect, readonly [why: string, remedy: string]> => ({
+/** `culprit` is the group whose bad range spoils the others. */
+export const neglectPhrases = (culprit = ''): Record<Neglect, readonly [why: string, remedy: string]> => ({
   NoRange: ['it is not autoscaled', 'give the autoscaler a minimum and a maximum'],
   BadRange: [
     'its maximum is below its minimum, so the autoscaler leaves it out',
@@ -41,7 +42,7 @@ export function neglected(inquiry: Inquiry): ScaleUp | undefined {
   if (!trial) return undefined;
   const { group } = trial;
   const neglect = group.fault?.code as Neglect;
-  const [why, remedy] = neglects(group.fault?.message)[neglect];
+  const [why, remedy] = neglectPhrases(group.fault?.message)[neglect];
   const text = `Group ${group.name} ${isSized(trial) ? 'could add a node that fits' : 'may suit the pod'}, but ${why}.`;
   const aim = neglect === 'NoRange' ? 'supply' : 'mend';
   const setUp = fixOf({ type: 'autoscale-group', aim, text: `for group ${group.name}, ${remedy}` });
@@ -65,10 +66,9 @@ export function undiscovered({ word, trials, suitableStray }: Inquiry): ScaleUp 
       ? `${like}, but the autoscaler has found no node group at all.`
       : `${like}, but ${pool ?? 'that node'} is in none of the autoscaler's groups.`;
   const which = pool ?? `the group of ${nodePhrase(suitableStray.name)}`;
-  const remedy = {
-    type: 'autoscale-group',
-    aim: 'supply',
-    text: `grow ${which} by hand, or have it autoscaled: turn that on for the pool, or give it the tags by which the autoscaler discovers its groups`,
-  } as const;
-  return scaleUp('NotScaled', text, { isSupplied: true, fixes: () => [fixOf(remedy)] });
+  const fix = supplying(
+    'autoscale-group',
+    `grow ${which} by hand, or have it autoscaled: turn that on for the pool, or give it the tags by which the autoscaler discovers its groups`,
+  );
+  return scaleUp('NotScaled', text, { isSupplied: true, fixes: () => [fix] });
 }

@@ -1,7 +1,6 @@
 // A GKE pool has a group in each of its zones, and one maximum for them all.
 
-import { HOSTNAME } from '../../../api/places.ts';
-import { REQUIRED } from '../../../api/schema/pod-spec.ts';
+import { topologyKeysOf } from '../../../api/scheduling-spec.ts';
 import type { NodeGroup } from '../../../groups/group.ts';
 import { GKE_POOL, isGke } from '../../../groups/platform-pools.ts';
 import { counted } from '../../../text/words.ts';
@@ -9,7 +8,7 @@ import type { Remedy } from '../../fixes/remedy.ts';
 import type { Plan } from './plan.ts';
 import type { Inquiry, Trial } from './trials.ts';
 
-export interface RegionalPool {
+interface RegionalPool {
   readonly name: string;
   readonly zones: readonly Trial[];
 }
@@ -26,16 +25,6 @@ export function regionalPoolOf({ group }: Trial, { trials }: Inquiry): RegionalP
   return zones.length > 1 ? { name, zones } : undefined;
 }
 
-/** Its rules about other pods may leave it no choice of zone. */
-function mindsZones({ pod }: Inquiry): boolean {
-  const { affinity, topologySpreadConstraints = [] } = pod.unscheduled.spec;
-  return [
-    ...topologySpreadConstraints.filter(({ whenUnsatisfiable }) => whenUnsatisfiable === 'DoNotSchedule'),
-    ...(affinity?.podAffinity?.[REQUIRED] ?? []),
-    ...(affinity?.podAntiAffinity?.[REQUIRED] ?? []),
-  ].some(({ topologyKey }) => topologyKey !== HOSTNAME);
-}
-
 /** The plan puts all the nodes beyond the maximum in one group, where the pool shares them among its zones. */
 export function raiseRegional({ name, zones }: RegionalPool, plan: Plan, inquiry: Inquiry): Remedy {
   const raises = plan.raises.filter(({ trial }) => zones.includes(trial));
@@ -44,7 +33,8 @@ export function raiseRegional({ name, zones }: RegionalPool, plan: Plan, inquiry
   const beyond = raises.reduce((sum, { trial, size }) => sum + size - reached(trial), 0);
   const most = Math.max(...raises.map(({ size }) => size));
   const shared = Math.ceil(open.reduce((sum, trial) => sum + reached(trial), beyond) / open.length);
-  const to = mindsZones(inquiry) ? most : Math.min(most, shared);
+  // The pod's rules about other pods may leave it no choice of zone.
+  const to = topologyKeysOf(inquiry.pod.unscheduled.spec).length > 0 ? most : Math.min(most, shared);
   const text = `raise the maximum of node pool ${name} to ${to} per zone, which allows ${counted(to * zones.length, 'node')} in its ${zones.length} zones`;
   return { type: 'raise-maximum', aim: 'supply', subject: name, text };
 }

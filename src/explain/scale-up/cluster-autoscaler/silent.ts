@@ -11,7 +11,7 @@ import { listed } from '../../../text/words.ts';
 import type { Remedy } from '../../fixes/remedy.ts';
 import { sentences } from '../../wording/phrases.ts';
 import { fixOf } from '../advice.ts';
-import { timePhrase } from '../phrases.ts';
+import { groupNames, timePhrase } from '../phrases.ts';
 import { type ScaleUp, scaleUp } from '../scale-up.ts';
 import { growByHand } from './by-hand.ts';
 import { waitingSince } from './coming.ts';
@@ -20,6 +20,8 @@ import { canGrow, type Inquiry, isAtMaximum, type Trial } from './trials.ts';
 
 /** Two of its loops. */
 const TIME_TO_NOTICE = 20 * SECOND;
+/** It repeats an event on a pod every five minutes. */
+const EVENT_SHOWS_LIFE_FOR = 6 * MINUTE;
 
 function raisePriority(cutoff: number): Remedy {
   return {
@@ -88,8 +90,9 @@ export function down(inquiry: Inquiry): ScaleUp | undefined {
     ),
   );
   const lastSign = latest(status?.seenAt, eventAt, word.latest?.at);
-  // It repeats an event on a pod every five minutes.
-  if (lastSign !== undefined && now - lastSign < (lastSign === status?.seenAt ? 0 : 6 * MINUTE)) return undefined;
+  // The status is known to be stale by now, so it shows life only if a wrong clock has dated it ahead.
+  const showsLifeFor = lastSign === status?.seenAt ? 0 : EVENT_SHOWS_LIFE_FOR;
+  if (lastSign !== undefined && now - lastSign < showsLifeFor) return undefined;
   const ailment = ailmentOf(inquiry);
   if (!ailment) return undefined;
   const text = sentences(
@@ -115,7 +118,8 @@ export function down(inquiry: Inquiry): ScaleUp | undefined {
 export function withheld(inquiry: Inquiry): ScaleUp | undefined {
   const { own, word, context } = inquiry;
   const isSilent = !word.latest && !context.view.gap('Event') && context.now - waitingSince(inquiry) >= TIME_TO_NOTICE;
-  for (const trial of isSilent ? own : []) {
+  if (!isSilent) return undefined;
+  for (const trial of own) {
     const { group } = trial;
     const tainted = group.nodes.filter((node) => findTaint(node, HARD_TAINT));
     // Once the cloud has accepted a delete, the target no longer counts that node.
@@ -148,11 +152,6 @@ function createAutoscaler(isUnseen: boolean): Remedy {
 export function unanswered(inquiry: Inquiry, open: readonly Trial[]): ScaleUp {
   const { word, status, context } = inquiry;
   const [lead] = open as [Trial];
-  const names = listed(
-    open.map(({ group }) => group.name),
-    2,
-    'or',
-  );
   const isUnlisted = status && isFresh(status.seenAt, context.now) && open.every(({ group }) => !group.reported);
   const isUnseen = context.view.gap('ClusterAutoscaler') !== undefined;
   const isUnconfigured =
@@ -168,7 +167,7 @@ export function unanswered(inquiry: Inquiry, open: readonly Trial[]): ScaleUp {
       ? "the autoscaler's events cannot be seen"
       : `the autoscaler has not asked for ${word.requests.length > 0 ? 'another' : 'one'}`;
   const text = sentences(
-    `Group ${names} could add a node that fits, but ${why}.`,
+    `Group ${groupNames(open, 2, 'or')} could add a node that fits, but ${why}.`,
     isUnlisted && 'Its status does not list that group.',
     isUnconfigured &&
       (isUnseen

@@ -29,7 +29,7 @@ export function mendTemplate(text: string, ...provisos: readonly string[]): Fix 
   return fixOf({ type: 'mend-template', aim: 'mend', text, provisos });
 }
 
-export function restart(group: NodeGroup, ...provisos: readonly string[]): Fix {
+export function restartAutoscaler(group: NodeGroup, ...provisos: readonly string[]): Fix {
   const tags = group.object ? '' : `, and look at the group's ${declarationPhrase(group)}`;
   return mendTemplate(`restart the autoscaler, which keeps an old copy of a node of the group${tags}`, ...provisos);
 }
@@ -65,9 +65,9 @@ export function beliefPhrase({ name, size }: NodeGroup, what: string): string {
 
 function phantomTaint(reason: Reason, { group }: Trial): [what: string, fix: Fix] {
   const key = taintIn(reason)?.key;
-  if (key === undefined) return ['a taint that the pod does not tolerate', restart(group)];
+  if (key === undefined) return ['a taint that the pod does not tolerate', restartAutoscaler(group)];
   const bearer = group.nodes.find(({ taints }) => taints.some((taint) => taint.key === key));
-  if (!bearer) return [`the taint ${reason.detail}, which no node of the group has`, restart(group)];
+  if (!bearer) return [`the taint ${reason.detail}, which no node of the group has`, restartAutoscaler(group)];
   const remedy = `take that taint off ${bearer.name}, or name it in the autoscaler's --status-taint`;
   return [
     `the taint ${reason.detail}, because it copies ${bearer.name}`,
@@ -84,8 +84,8 @@ function phantomOf(trial: Trial, inquiry: Inquiry): [what: string, fix: Fix] | u
   const [taint, size, labels] = reasons;
   if (taint) return phantomTaint(taint, trial);
   const original = template?.like ?? 'the node that it declares';
-  if (size) return [`too little ${size.detail} for the pod, though ${original} has enough`, restart(group)];
-  return labels && [`other labels than the pod asks for, though ${original} has those`, restart(group)];
+  if (size) return [`too little ${size.detail} for the pod, though ${original} has enough`, restartAutoscaler(group)];
+  return labels && [`other labels than the pod asks for, though ${original} has those`, restartAutoscaler(group)];
 }
 
 /** The autoscaler has refused a pod that the node of `trial` takes. */
@@ -117,4 +117,18 @@ export function falsePromise(inquiry: Inquiry): ScaleUp | undefined {
     `give group ${group.name} the nodes that its ${declarationPhrase(group)} promise, or correct those`,
   );
   return scaleUp('StaleTemplate', text, { group, fixes: () => [fix] });
+}
+
+/** It runs the scheduler's filter on the node that it pictures, for which nothing is published. */
+export function unpublishedStorage(inquiry: Inquiry, trial: Trial): ScaleUp | undefined {
+  const { group } = trial;
+  const { word, fit } = inquiry;
+  const isRefused = word.refusal?.some(({ detail }) => detail === 'StorageCapacity');
+  const isInDoubt = fit.unchecked.some(({ what }) => what === 'storage-of-new-nodes');
+  if (!isRefused && (word.refusal || !isInDoubt)) return undefined;
+  const text = isRefused
+    ? `The autoscaler adds no node to group ${group.name}, because it sees no storage capacity for a node that does not exist yet.`
+    : `Group ${group.name} could add a node, but the autoscaler may not ask: it goes by the storage capacity that is published today.`;
+  const fixes = (): Fix[] => [growByHand(trial, inquiry)];
+  return scaleUp(isRefused ? 'StaleTemplate' : 'Unseen', text, { group, isSupplied: true, fixes });
 }

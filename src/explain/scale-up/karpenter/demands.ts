@@ -1,14 +1,11 @@
 // What a pod asks of a new node's labels. Its preferences are in preferences.ts.
 
-import { HOSTNAME } from '../../../api/places.ts';
-import { REQUIRED } from '../../../api/schema/pod-spec.ts';
-import { canonicalKey, labelExpressions, labelSetsOf } from '../../../groups/karpenter/labels.ts';
+import { canonicalKey, labelChoicesOf, labelSetsOf } from '../../../groups/karpenter/labels.ts';
 import { ANY_VALUE, type Expression, isEmpty, isNegative, valueSetOf } from '../../../groups/karpenter/value-set.ts';
 import type { UnscheduledPod } from '../../../resources/pod.ts';
 import { claimsOf } from '../../../scheduler/claims.ts';
 import { cycleStateOf } from '../../../scheduler/cycle-state.ts';
 import type { ClusterModel } from '../../../scheduler/model.ts';
-import { requiredTerms } from '../../../scheduler/plugins/node-affinity.ts';
 
 /** One way to satisfy the pod: its selector with one term of its affinity, and one term for each volume. */
 export interface Demand {
@@ -39,22 +36,14 @@ function volumeChoices(pod: UnscheduledPod, model: ClusterModel): Choices {
   return [...distinct.values()]
     .filter((choices) => choices.length > 0)
     .reduce(
-      (all, choices) => all.flatMap((so) => choices.map((one) => [...so, ...one])).slice(0, MAX_VOLUME_CHOICES),
+      (all, choices) => all.flatMap((soFar) => choices.map((one) => [...soFar, ...one])).slice(0, MAX_VOLUME_CHOICES),
       [[]],
     );
 }
 
-export function ownChoices({ unscheduled: { spec } }: UnscheduledPod): Choices {
-  const terms = requiredTerms(spec);
-  return (terms.length > 0 ? terms : [{}]).map(({ matchExpressions = [] }) => [
-    ...labelExpressions(spec.nodeSelector),
-    ...matchExpressions,
-  ]);
-}
-
 export function demandsOf(pod: UnscheduledPod, model: ClusterModel): Demand[] {
   const volumes = volumeChoices(pod, model);
-  return ownChoices(pod).flatMap((own, index, { length }) =>
+  return labelChoicesOf(pod.unscheduled.spec).flatMap((own, index, { length }) =>
     volumes.map((ofVolumes) => ({ own, ofVolumes, termsLeft: length - index - 1 })),
   );
 }
@@ -69,16 +58,6 @@ export function impossibleKeyIn(expressions: readonly Expression[]): string | un
 
 /** The label on which the pod's own rules leave no value, whichever term is taken. */
 export function contradictionIn(pod: UnscheduledPod): string | undefined {
-  const keys = ownChoices(pod).map(impossibleKeyIn);
+  const keys = labelChoicesOf(pod.unscheduled.spec).map(impossibleKeyIn);
   return keys.includes(undefined) ? undefined : keys[0];
-}
-
-/** The labels by which it must be spread, or kept with or from other pods. */
-export function topologyKeysOf({ unscheduled: { spec } }: UnscheduledPod): string[] {
-  const rules = [
-    ...(spec.topologySpreadConstraints ?? []).filter(({ whenUnsatisfiable }) => whenUnsatisfiable !== 'ScheduleAnyway'),
-    ...(spec.affinity?.podAffinity?.[REQUIRED] ?? []),
-    ...(spec.affinity?.podAntiAffinity?.[REQUIRED] ?? []),
-  ];
-  return [...new Set(rules.map(({ topologyKey }) => canonicalKey(topologyKey)))].filter((key) => key !== HOSTNAME);
 }

@@ -6,15 +6,15 @@ import { withSpec } from '../../../resources/pod.ts';
 import { listed } from '../../../text/words.ts';
 import { correct, optionsToMeet } from '../../causes/node-affinity/fixes.ts';
 import { optionsToTolerate } from '../../causes/taints/toleration.ts';
-import type { Facts } from '../../context.ts';
 import { applyEdits, type Fix, type Options, type Remedy } from '../../fixes/remedy.ts';
 import { distinct, requirementsOf } from '../../requirements.ts';
 import { meansStayOff } from '../../taint-roles.ts';
 import { expressionPhrase, taintPhrase } from '../../wording/phrases.ts';
-import type { Situation } from '../scale-up.ts';
+import { fixOf, withProvisos } from '../advice.ts';
+import { factsOf, type Situation } from '../scale-up.ts';
 import { demandsOf } from './demands.ts';
 import { likelySize, newNode } from './new-node.ts';
-import { growthFor } from './raise-limits.ts';
+import { growthFor, outgrowsLimits } from './raise-limits.ts';
 import { meantBy } from './spelling.ts';
 import { judge, type Verdict } from './verdict.ts';
 import { isReserved } from './widen-pool.ts';
@@ -26,10 +26,6 @@ export interface Slip {
   readonly verdict: Verdict;
   readonly text: string;
   fixes(): Fix[];
-}
-
-function factsOf(situation: Situation): Facts {
-  return { ...situation, scaleUp: undefined };
 }
 
 function editsIn(options: Options, isWanted: (remedy: Remedy) => boolean): Remedy[] {
@@ -50,12 +46,9 @@ function verdictAfter(situation: Situation, verdict: Verdict, remedies: readonly
 /** Tries the edits for all the waiting replicas. */
 function tried(situation: Situation, after: Verdict, remedies: readonly Remedy[], ...provisos: string[]): Fix[] {
   const growth = growthFor(situation, after, remedies);
-  const [first, ...others] = remedies;
-  if (!growth || !first) return [];
-  const isTight = Object.entries(after.headroom).some(([resource, left]) => (growth.added[resource] ?? 0) > left);
-  const room = isTight ? [`the limits of NodePool ${after.group.name} leave room`] : [];
-  const checked = { ...first, provisos: [...(first.provisos ?? []), ...provisos, ...room] };
-  return [{ remedies: [checked, ...others], node: undefined, reach: growth.reach }];
+  if (!growth) return [];
+  const room = outgrowsLimits(growth, after) ? [`the limits of NodePool ${after.group.name} leave room`] : [];
+  return [withProvisos({ ...fixOf(...remedies), reach: growth.reach }, [...provisos, ...room])];
 }
 
 function slipOn(situation: Situation, verdict: Verdict, word: Word): Slip | undefined {

@@ -1,22 +1,24 @@
 // Answers for a launch that fails, and for a machine that never joins.
 
+import { NODE_POOL_LABEL } from '../../../api/well-known.ts';
 import type { GroupFault, NodeGroup } from '../../../groups/group.ts';
 import { launchFailureOf, type PoolGroup } from '../../../groups/node-pools.ts';
 import type { ClusterEvent } from '../../../resources/event.ts';
-import { kubectlTarget, shellCommand } from '../../../text/shell.ts';
+import { shellCommand } from '../../../text/shell.ts';
 import type { DiagnosisContext } from '../../context.ts';
 import type { Fix } from '../../fixes/remedy.ts';
-import { adviceOnCloudError, fixOf, MEND_JOINING } from '../advice.ts';
+import { adviceOnCloudError, MEND_JOINING, mending } from '../advice.ts';
+import { describeCommand } from '../commands.ts';
 import { type ScaleUp, scaleUp } from '../scale-up.ts';
 import { knownPools } from './pools.ts';
 import { errorPhrase } from './wording.ts';
 
 export function listClaims({ name }: NodeGroup): string {
-  return shellCommand('kubectl', 'get', 'nodeclaims.karpenter.sh', '-l', `karpenter.sh/nodepool=${name}`, '-o', 'wide');
+  return shellCommand('kubectl', 'get', 'nodeclaims.karpenter.sh', '-l', `${NODE_POOL_LABEL}=${name}`, '-o', 'wide');
 }
 
-export function mending(type: string, text: string, ...commands: readonly string[]): Fix {
-  return fixOf({ type, aim: 'mend', text, commands: () => commands });
+export function mendJoining(group: NodeGroup): Fix {
+  return mending('mend-joining', MEND_JOINING, listClaims(group));
 }
 
 export function cloudError(group: NodeGroup, error: Pick<GroupFault, 'code' | 'message'>): ScaleUp {
@@ -30,10 +32,7 @@ export function errorIn({ reason, message }: ClusterEvent): Pick<GroupFault, 'co
 }
 
 export function neverJoined(group: NodeGroup, text: string): ScaleUp {
-  return scaleUp('NeverJoined', text, {
-    group,
-    fixes: () => [mending('mend-joining', MEND_JOINING, listClaims(group))],
-  });
+  return scaleUp('NeverJoined', text, { group, fixes: () => [mendJoining(group)] });
 }
 
 /** What the pool's own status and claims say of its last launches. */
@@ -52,18 +51,16 @@ export function heldUp({ model }: DiagnosisContext): ScaleUp | undefined {
   return failure && { ...failure, text: `${failure.text} While that claim waits, Karpenter adds no node to any pool.` };
 }
 
-export function mendPool({ name, pool: { nodeClass, unmet } }: PoolGroup): Fix {
+export function mendPool({ name, object, pool: { nodeClass, unmet } }: PoolGroup): Fix {
   const { kind, group, name: className } = nodeClass ?? {};
-  const describe = (resource: string, target: string): string =>
-    shellCommand('kubectl', 'describe', ...kubectlTarget(resource, target));
   if (!kind || !className || !unmet.some(({ type, status }) => type === 'NodeClassReady' && status === 'False'))
     return mending(
       'mend-pool',
       `mend what keeps NodePool ${name} from being Ready`,
-      describe('nodepools.karpenter.sh', name),
+      describeCommand(object.resource, name),
     );
   const text = unmet.some(({ reason }) => reason === 'NodeClassNotFound')
     ? `create ${kind} ${className}, or have NodePool ${name} name one that exists`
     : `mend ${kind} ${className}, whose conditions say what it lacks`;
-  return mending('mend-pool', text, describe([kind.toLowerCase(), group].filter(Boolean).join('.'), className));
+  return mending('mend-pool', text, describeCommand([kind.toLowerCase(), group].filter(Boolean).join('.'), className));
 }

@@ -1,6 +1,7 @@
 // A pod that is pinned to one of the platform's own groups, which Karpenter never scales.
 
 import { labelValue } from '../../../api/selectors.ts';
+import { labelChoicesOf } from '../../../groups/karpenter/labels.ts';
 import type { Expression } from '../../../groups/karpenter/value-set.ts';
 import { poolNameOf } from '../../../groups/node-pools.ts';
 import type { ClusterModel } from '../../../scheduler/model.ts';
@@ -9,7 +10,6 @@ import type { Blocked } from '../../node-set.ts';
 import type { Label } from '../../requirements.ts';
 import { platformPoolPhrase } from '../../useless-nodes/node-traits.ts';
 import { type ScaleUp, type Situation, scaleUp } from '../scale-up.ts';
-import { ownChoices } from './demands.ts';
 import { knownPools } from './pools.ts';
 
 /** "node group web", if the label names a group that is not Karpenter's. A NodePool with that label would only pass for it. */
@@ -36,7 +36,7 @@ function lacksOnlyRoom({ blockers }: Blocked): boolean {
 export function pinnedToForeignGroup({ pod, fit, context: { model } }: Situation): ScaleUp | undefined {
   const isPin = ({ key, operator, values = [] }: Expression): boolean =>
     operator === 'In' && values.every((value) => foreignGroupOf([key, value], model));
-  const pins = ownChoices(pod).map((choice) => choice.find(isPin));
+  const pins = labelChoicesOf(pod.unscheduled.spec).map((choice) => choice.find(isPin));
   if (!pins.every((pin) => pin !== undefined)) return undefined;
   const labels = pins.flatMap(({ key, values = [] }) => values.map((value): Label => [key, value]));
   const groups = [...new Set(labels.flatMap((label) => foreignGroupOf(label, model) ?? []))];

@@ -2,19 +2,19 @@
 
 import { NODE_POOL_LABEL } from '../../../api/well-known.ts';
 import { MINUTE } from '../../../text/time.ts';
-import { listed } from '../../../text/words.ts';
 import { isPoolKey } from '../../fixes/pools.ts';
 import type { Fix } from '../../fixes/remedy.ts';
 import { sentences } from '../../wording/phrases.ts';
-import { AWAIT_NODE, fixOf } from '../advice.ts';
+import { AWAIT_NODE, mending, supplying } from '../advice.ts';
+import { groupNames } from '../phrases.ts';
 import { type ScaleUp, type Situation, scaleUp } from '../scale-up.ts';
 import { dropSelector, type Slip, slipIn } from './edit-pod.ts';
-import { cloudError, errorIn, heldUp, mending, mendPool, recordedFailure } from './failures.ts';
+import { cloudError, errorIn, heldUp, mendPool, recordedFailure } from './failures.ts';
 import { launchesInVain } from './in-vain.ts';
 import { misplacedTaint } from './misplaced-taint.ts';
 import { silence } from './outage.ts';
 import { raiseLimits, raiseReplicas } from './raise-limits.ts';
-import { distanceOf, type Lack, type Verdict } from './verdict.ts';
+import { byDistance, distanceOf, type Lack, type Verdict } from './verdict.ts';
 import { isReserved, widenPool } from './widen-pool.ts';
 import { launchErrorOf, poolOfClaim, recentLaunchError, type Word } from './word.ts';
 import { doubtPhrase, limitPhrase, poolsLackPhrase, typoHint, untriedPhrase, wantedPhrase } from './wording.ts';
@@ -23,7 +23,7 @@ import { doubtPhrase, limitPhrase, poolsLackPhrase, typoHint, untriedPhrase, wan
 const ANSWER_TIME = 2 * MINUTE;
 
 const READ_LOG = mending('ask-autoscaler', "read Karpenter's log, to learn why it launches nothing for the pod");
-const CREATE_POOL = fixOf({ type: 'add-pool', aim: 'supply', text: 'create a NodePool, and a NodeClass for it' });
+const CREATE_POOL = supplying('add-pool', 'create a NodePool, and a NodeClass for it');
 
 /** The cloud's refusal of the pool's last claim. A node that has come since shows that it is over. */
 function refusedLately({ context }: Situation, { group }: Verdict, { nominations }: Word): ScaleUp | undefined {
@@ -36,8 +36,8 @@ function refusedLately({ context }: Situation, { group }: Verdict, { nominations
   return isOver ? undefined : cloudError(group, errorIn(error));
 }
 
-function upToCatalogue(situation: Situation, open: Verdict, full: Verdict | undefined): ScaleUp {
-  const tight = full ?? (open.limited.length > 0 ? open : undefined);
+/** `tight` is a pool whose limits stand in the way. It may be the open one. */
+function upToCatalogue(situation: Situation, open: Verdict, tight: Verdict | undefined): ScaleUp {
   const doubt = tight === open ? 'a smaller one would do' : `NodePool ${open.group.name} has a machine for the pod`;
   const text = tight
     ? `NodePool ${tight.group.name} ${limitPhrase(tight)}. Only Karpenter's catalogue, which cannot be seen, can tell whether ${doubt}.`
@@ -54,11 +54,10 @@ function slipped({ verdict, text, fixes }: Slip): ScaleUp {
 function passedOver(
   situation: Situation,
   open: Verdict,
-  full: Verdict | undefined,
+  tight: Verdict | undefined,
   tried: readonly Verdict[],
   word: Word,
 ): ScaleUp | undefined {
-  const tight = full ?? (open.limited.length > 0 ? open : undefined);
   const slip = tight ? undefined : slipIn(situation, tried, word);
   const isOther = (tight ?? slip?.verdict) !== open;
   const nothing = isOther && `NodePool ${open.group.name} allows the pod as it is, but has launched nothing for it.`;
@@ -72,6 +71,7 @@ function passedOver(
 function forOpenPools(situation: Situation, first: Verdict, tried: readonly Verdict[], word: Word): ScaleUp {
   const { pod, context } = situation;
   const full = tried.find(({ outcome, group }) => outcome === 'limit' && group.size.target > 0);
+  const tight = full ?? (first.limited.length > 0 ? first : undefined);
   const sure = tried.find(({ outcome, group }) => outcome === 'can' && !group.fault);
   const { refusal, createdAt } = pod.unscheduled;
   const since = Math.max(refusal?.at ?? createdAt ?? context.now, word.refusal ? 0 : (word.at ?? 0));
@@ -80,10 +80,10 @@ function forOpenPools(situation: Situation, first: Verdict, tried: readonly Verd
     recordedFailure(first.group) ??
     refusedLately(situation, first, word) ??
     heldUp(context) ??
-    (!sure && isOverdue ? passedOver(situation, first, full, tried, word) : undefined) ??
+    (!sure && isOverdue ? passedOver(situation, first, tight, tried, word) : undefined) ??
     silence(situation, word);
   if (failure) return failure;
-  if (!sure) return upToCatalogue(situation, first, full);
+  if (!sure) return upToCatalogue(situation, first, tight);
   const { group } = sure;
   const can = `NodePool ${group.name} can add a node for the pod`;
   if (!isOverdue)
@@ -107,7 +107,7 @@ function unsetEverywhere(verdicts: readonly Verdict[]): string | undefined {
 }
 
 function noPoolFits(situation: Situation, verdicts: readonly Verdict[], word: Word): ScaleUp {
-  const nearestFirst = verdicts.toSorted((a, b) => distanceOf(a) - distanceOf(b));
+  const nearestFirst = byDistance(verdicts);
   const [nearest] = nearestFirst;
   if (!nearest) return scaleUp('Mismatch', 'Karpenter has no NodePool.', { fixes: () => [CREATE_POOL] });
   const slip = slipIn(situation, nearestFirst, word);
@@ -172,8 +172,7 @@ export function fromPools(situation: Situation, verdicts: readonly Verdict[], wo
   full.sort((a, b) => Number(a.group.size.target === 0) - Number(b.group.size.target === 0));
   const [first, ...others] = full;
   if (first) {
-    const also =
-      others.length > 0 && `The limits of ${listed(others.map(({ group }) => group.name))} leave no room either.`;
+    const also = others.length > 0 && `The limits of ${groupNames(others)} leave no room either.`;
     return scaleUp('GroupLimit', sentences(`NodePool ${first.group.name} ${limitPhrase(first)}.`, also), {
       group: first.group,
       fixes: raise,

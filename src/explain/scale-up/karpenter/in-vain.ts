@@ -1,9 +1,9 @@
 // Where Karpenter misjudges a pod, and may launch nodes that the scheduler will not put it on.
 
 import type { Pod } from '../../../resources/pod.ts';
-import { listed } from '../../../text/words.ts';
 import { sentences } from '../../wording/phrases.ts';
 import { fixOf } from '../advice.ts';
+import { groupNames } from '../phrases.ts';
 import { type ScaleUp, type Situation, scaleUp } from '../scale-up.ts';
 import { contradictionIn } from './demands.ts';
 import type { Verdict } from './verdict.ts';
@@ -29,17 +29,20 @@ function misread({ group, misread: key }: Verdict): ScaleUp {
   return scaleUp('UselessNodes', text, { group, fixes: () => [fix] });
 }
 
+function runsNowhere({ labels }: Pod, { context: { model } }: Situation): boolean {
+  return model.podsMatching({ matchLabels: labels }).length === 0;
+}
+
 /** Karpenter is sure to know of a DaemonSet's host port only from one of its pods. */
-function overlooksPort({ context: { model } }: Situation, { lacks }: Verdict): boolean {
+function overlooksPort(situation: Situation, { lacks }: Verdict): boolean {
   const [lack] = lacks;
   if (lacks.length > 1 || lack?.type !== 'neighbours' || lack.blocker.code !== 'HostPort') return false;
-  return model.podsMatching({ matchLabels: lack.blocker.holder.labels }).length === 0;
+  return runsNowhere(lack.blocker.holder, situation);
 }
 
 /** It files the ports of all DaemonSets that have no pod under one empty name, so that one set's replace another's. */
-function hasRivalDaemons({ context: { model, view } }: Situation, { daemons }: Verdict): boolean {
-  const hasNoPod = ({ labels }: Pod): boolean => model.podsMatching({ matchLabels: labels }).length === 0;
-  return !view.gap('Pod') && daemons.filter(hasNoPod).length > 1;
+function hasRivalDaemons(situation: Situation, { daemons }: Verdict): boolean {
+  return !situation.context.view.gap('Pod') && daemons.filter((pod) => runsNowhere(pod, situation)).length > 1;
 }
 
 function overlooked(situation: Situation, tried: readonly Verdict[], isAnyOpen: boolean): ScaleUp | undefined {
@@ -49,14 +52,7 @@ function overlooked(situation: Situation, tried: readonly Verdict[], isAnyOpen: 
   );
   const [first] = pools;
   if (!first) return undefined;
-  const where =
-    pools.length > 1
-      ? ` from ${listed(
-          pools.map(({ group }) => group.name),
-          8,
-          'or',
-        )}`
-      : '';
+  const where = pools.length > 1 ? ` from ${groupNames(pools, 8, 'or')}` : '';
   const text = `NodePool ${poolsLackPhrase([first])}. Karpenter may miss that, and launch nodes in vain${where}.`;
   return scaleUp('UselessNodes', text, { group: first.group });
 }

@@ -5,12 +5,12 @@ import { type ScaleUp, type Situation, scaleUp, stateOf } from '../scale-up.ts';
 import { slipIn } from './edit-pod.ts';
 import { pinnedToForeignGroup } from './foreign-group.ts';
 import { fromPools } from './from-pools.ts';
-import { hasOwnPods, podsDown } from './outage.ts';
+import { karpenterAilments, podsDown } from './outage.ts';
 import { afterNomination, inferredProgress } from './progress.ts';
 import { settled } from './settle.ts';
 import { fromRefusalAlone, untriedCorrections } from './unseen-pools.ts';
 import { whyUnsupported } from './unsupported.ts';
-import { distanceOf, type Verdict, verdictsOf } from './verdict.ts';
+import { byDistance, type Verdict, verdictsOf } from './verdict.ts';
 import { type Word, wordOn } from './word.ts';
 import { untriedPhrase, verdictLine } from './wording.ts';
 
@@ -43,10 +43,7 @@ function answerOf(situation: Situation, verdicts: readonly Verdict[], word: Word
 }
 
 function evidenceOf(verdicts: readonly Verdict[]): string[] {
-  const lines = verdicts
-    .toSorted((a, b) => distanceOf(a) - distanceOf(b))
-    .slice(0, MAX_POOLS_SHOWN)
-    .map(verdictLine);
+  const lines = byDistance(verdicts).slice(0, MAX_POOLS_SHOWN).map(verdictLine);
   return verdicts.length > lines.length ? [...lines, `${verdicts.length - lines.length} more are no nearer.`] : lines;
 }
 
@@ -56,7 +53,7 @@ export function karpenterScaleUp(situation: Situation): ScaleUp | undefined {
   const { view, model } = situation.context;
   const hasPools = view.count('NodePool') > 0;
   if (!hasPools && word.at === undefined) {
-    if (!hasOwnPods(model)) return undefined;
+    if (karpenterAilments(model).length === 0) return undefined;
     const gap = view.gap('NodePool');
     if (gap && gap.type !== 'not-saved' && !podsDown(situation)) return undefined;
   }

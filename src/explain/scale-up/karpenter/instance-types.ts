@@ -1,18 +1,17 @@
 // What to do when a pool has no instance type for the pod. Which type would do is for the catalogue to say, so none is tried.
 
 import { ZONE } from '../../../api/places.ts';
-import type { Amounts } from '../../../api/quantity.ts';
+import { type Amounts, GIBIBYTE } from '../../../api/quantity.ts';
 import { NODE_POOL_LABEL } from '../../../api/well-known.ts';
 import { labelSetsOf } from '../../../groups/karpenter/labels.ts';
 import type { Reason } from '../../../messages/message.ts';
 import { listed } from '../../../text/words.ts';
 import type { Fix } from '../../fixes/remedy.ts';
 import { amountPhrase, amountsPhrase } from '../../wording/phrases.ts';
-import { fixOf } from '../advice.ts';
+import { mending, supplying } from '../advice.ts';
 import type { Situation } from '../scale-up.ts';
 import { ACCELERATOR } from './accelerators.ts';
 import { demandsOf } from './demands.ts';
-import { mending } from './failures.ts';
 import { groupNamed } from './pools.ts';
 import type { Verdict } from './verdict.ts';
 
@@ -21,22 +20,18 @@ const TYPE_KEY = /\/(instance|sku)-/;
 /** Types that would hold the pod are on offer, or those that are allowed are, so no zone or capacity type would help. */
 const ONLY_TOO_SMALL = /enough resources and the required offering met|had the required resources/;
 /** What AWS gives a node unless its NodeClass says otherwise. */
-const USUAL_DISK = 20 * 2 ** 30;
+const USUAL_DISK = 20 * GIBIBYTE;
 /** Beyond the machines of any cloud, so the request is more likely a slip. */
 const TOO_LARGE = { cpu: 1000 * 1000, memory: 2 ** 45 };
-
-function supplying(type: string, text: string, ...provisos: readonly string[]): Fix[] {
-  return [fixOf({ type, aim: 'supply', text, provisos })];
-}
 
 function poolPhrase(pool: string | undefined): string {
   return pool === undefined ? 'a NodePool' : `NodePool ${pool}`;
 }
 
 /** `verdict` is given if the pool can be seen. */
-export function allowLarger({ pod, context }: Situation, pool: string | undefined, verdict?: Verdict): Fix[] {
+export function allowLarger({ pod, context }: Situation, pool: string | undefined, verdict?: Verdict): Fix | undefined {
   const { pods: _, ...need }: Amounts = verdict?.need ?? pod.footprint.requests;
-  if ((need.cpu ?? 0) > TOO_LARGE.cpu || (need.memory ?? 0) > TOO_LARGE.memory) return [];
+  if ((need.cpu ?? 0) > TOO_LARGE.cpu || (need.memory ?? 0) > TOO_LARGE.memory) return undefined;
   const nodes = pool === undefined ? [] : groupNamed(pool, context).nodes;
   const mostOf = (resource: string): number =>
     nodes.reduce((most, one) => Math.max(most, one.allocatable[resource] ?? 0), 0);
@@ -59,7 +54,7 @@ export function allowLarger({ pod, context }: Situation, pool: string | undefine
   const narrowing = [...(verdict?.sets.keys() ?? [])].filter((key) => TYPE_KEY.test(key));
   const isByPoolAlone =
     narrowing.length > 0 && narrowing.every((key) => verdict?.sets.get(key) === verdict?.labels.get(key));
-  if (verdict && !isByPoolAlone) return [];
+  if (verdict && !isByPoolAlone) return undefined;
   const text = `widen ${listed(narrowing) || 'the requirements'} in ${poolPhrase(pool)}, to allow an instance type with ${room}`;
   const unknown = unseen.filter((resource) => !ACCELERATOR.test(resource));
   return supplying(
@@ -75,20 +70,18 @@ export function mendInstanceTypes(
   reason: Reason,
   pool: string | undefined,
   verdict?: Verdict,
-): Fix[] {
+): Fix | undefined {
   if (reason.code === 'InsufficientResource') return allowLarger(situation, pool, verdict);
-  const larger = ONLY_TOO_SMALL.test(reason.clause) ? allowLarger(situation, pool, verdict) : [];
-  if (larger.length > 0) return larger;
+  const larger = ONLY_TOO_SMALL.test(reason.clause) && allowLarger(situation, pool, verdict);
+  if (larger) return larger;
   const subject = poolPhrase(pool);
   if (reason.detail === 'MinValues')
-    return [mending('mend-pool', `allow more instance types in ${subject}, or lower its minValues`)];
+    return mending('mend-pool', `allow more instance types in ${subject}, or lower its minValues`);
   if (!reason.clause.includes('no instance type'))
-    return [
-      mending(
-        'mend-pool',
-        `mend the requirements of ${subject}: some type must meet them all, in a zone of its NodeClass's subnets`,
-      ),
-    ];
+    return mending(
+      'mend-pool',
+      `mend the requirements of ${subject}: some type must meet them all, in a zone of its NodeClass's subnets`,
+    );
   const [demand] = demandsOf(situation.pod, situation.context.model);
   const zones = demand && labelSetsOf([...demand.own, ...demand.ofVolumes]).get(ZONE);
   const where = zones && !zones.isOpen && listed(zones.listed, 3, 'or');

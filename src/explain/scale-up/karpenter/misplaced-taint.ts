@@ -3,10 +3,10 @@
 import type { Taint } from '../../../resources/node.ts';
 import type { NodePool } from '../../../resources/node-pool.ts';
 import { counted, listed } from '../../../text/words.ts';
-import type { Patch } from '../../fixes/json-patch.ts';
+import { type Patch, stillAbsent } from '../../fixes/json-patch.ts';
 import { knownLifting } from '../../useless-nodes/startup-keys.ts';
+import { patchObject } from '../commands.ts';
 import { type ScaleUp, type Situation, scaleUp } from '../scale-up.ts';
-import { patchPool } from './raise-limits.ts';
 import type { Verdict } from './verdict.ts';
 import { isReserved, triedOnPool } from './widen-pool.ts';
 import { untriedPhrase } from './wording.ts';
@@ -26,10 +26,7 @@ function mended(pool: NodePool): NodePool {
 
 /** From the end, so that each index holds. */
 function movePatch({ taints, startupTaints }: NodePool): Patch {
-  const start: Patch = [
-    { op: 'test', path: STARTUP_TAINTS, value: null },
-    { op: 'add', path: STARTUP_TAINTS, value: [] },
-  ];
+  const emptyList = { op: 'add', path: STARTUP_TAINTS, value: [] } as const;
   const moves = [...taints.entries()]
     .filter(([, taint]) => isMisplaced(taint))
     .reverse()
@@ -39,7 +36,7 @@ function movePatch({ taints, startupTaints }: NodePool): Patch {
         { op: 'move', from: `${TAINTS}/${index}`, path: `${STARTUP_TAINTS}/-` },
       ],
     );
-  return startupTaints.length === 0 ? [...start, ...moves] : moves;
+  return startupTaints.length === 0 ? [stillAbsent(emptyList), emptyList, ...moves] : moves;
 }
 
 function answerFor(situation: Situation, verdict: Verdict): ScaleUp | undefined {
@@ -53,7 +50,7 @@ function answerFor(situation: Situation, verdict: Verdict): ScaleUp | undefined 
     aim: 'mend',
     text: `move ${listed(keys)} from taints to startupTaints in NodePool ${name}${replaces}`,
     provisos: [`what lifts ${it} is installed`],
-    commands: () => [patchPool(group, movePatch(pool))],
+    commands: () => [patchObject(group.object, movePatch(pool))],
   });
   const isSure = keys.map(knownLifting).every((lifting) => lifting?.agent ?? lifting?.lifter);
   const what = `${isSure ? '' : 'by name '}${keys.length > 1 ? 'start-up taints' : 'a start-up taint'}`;

@@ -1,7 +1,7 @@
 // The node that a pool would add for a pod.
 
 import { HOSTNAME } from '../../../api/places.ts';
-import type { Amounts } from '../../../api/quantity.ts';
+import { type Amounts, GIBIBYTE } from '../../../api/quantity.ts';
 import { type Labels, labelValue } from '../../../api/selectors.ts';
 import { ALIASES, isCatalogueKey, type LabelSets, STAGE_LABELS } from '../../../groups/karpenter/labels.ts';
 import type { Offering } from '../../../groups/karpenter/offerings.ts';
@@ -11,7 +11,6 @@ import { newNodeName } from '../../../scheduler/placement.ts';
 import type { KnownPool } from './pools.ts';
 
 const BLANK = { ...projectNode({ metadata: { name: newNodeName(0) } }), ready: true };
-const GIBIBYTE = 2 ** 30;
 const CPU_LABEL = /\/(instance|sku)-cpu$/;
 
 /** Whether the machine has the labels that the pool and the pod, together, leave to the catalogue. */

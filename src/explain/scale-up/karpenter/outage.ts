@@ -6,9 +6,9 @@ import { shellCommand } from '../../../text/shell.ts';
 import { MINUTE } from '../../../text/time.ts';
 import { eventsOf } from '../../events.ts';
 import { waitingReason } from '../../useless-nodes/agents.ts';
+import { mending } from '../advice.ts';
 import { timePhrase } from '../phrases.ts';
 import { type ScaleUp, type Situation, scaleUp } from '../scale-up.ts';
-import { mending } from './failures.ts';
 import { knownPools } from './pools.ts';
 import type { Word } from './word.ts';
 
@@ -22,7 +22,7 @@ const MEND_KARPENTER = mending(
 );
 
 /** What ails each of its pods, which is undefined for one that runs. A managed Karpenter has none. */
-export function ailments(model: ClusterModel): readonly (string | undefined)[] {
+export function karpenterAilments(model: ClusterModel): readonly (string | undefined)[] {
   return model.derive("Karpenter's pods", () => [
     ...model
       .podsMatching({ matchLabels: { [KEY]: VALUE } })
@@ -33,16 +33,12 @@ export function ailments(model: ClusterModel): readonly (string | undefined)[] {
   ]);
 }
 
-export function hasOwnPods(model: ClusterModel): boolean {
-  return ailments(model).length > 0;
-}
-
 function down(text: string): ScaleUp {
   return scaleUp('Silent', text, { isSupplied: true, fixes: () => [MEND_KARPENTER] });
 }
 
 export function podsDown({ context }: Situation): ScaleUp | undefined {
-  const all = ailments(context.model);
+  const all = karpenterAilments(context.model);
   if (all.length === 0 || all.includes(undefined) || context.view.gap('Pod')) return undefined;
   return down(`Karpenter is down: none of its pods is running (${[...new Set(all)].sort().join('; ')}).`);
 }
@@ -53,7 +49,7 @@ export function silence(situation: Situation, { at, isFresh }: Word): ScaleUp | 
   const since = at ?? pod.unscheduled.refusal?.at;
   if (isFresh || since === undefined || context.now < since + LONG_SILENCE) return undefined;
   // Where none of the pod's events can be seen, Karpenter's are not missing.
-  if (eventsOf(pod, context).length === 0 || ailments(context.model).includes(undefined)) return undefined;
+  if (eventsOf(pod, context).length === 0 || karpenterAilments(context.model).includes(undefined)) return undefined;
   const isRecent = ({ createdAt = 0 }: { readonly createdAt?: number }): boolean =>
     context.now < createdAt + LONG_SILENCE;
   const isActive = context.model.derive('Karpenter has launched lately', () =>

@@ -7,15 +7,15 @@ import { launchFailureOf, poolNameOf } from '../../../groups/node-pools.ts';
 import type { Node } from '../../../resources/node.ts';
 import type { NodeClaim } from '../../../resources/node-claim.ts';
 import type { NodeInfo } from '../../../scheduler/node-info.ts';
-import { kubectlTarget, shellCommand } from '../../../text/shell.ts';
 import { MINUTE } from '../../../text/time.ts';
 import type { DiagnosisContext } from '../../context.ts';
 import { STARTUP_TIME } from '../../useless-nodes/startup-taints.ts';
 import { nodePhrase, taintPhrase } from '../../wording/phrases.ts';
-import { AWAIT_NODE } from '../advice.ts';
+import { AWAIT_NODE, mending } from '../advice.ts';
+import { describeCommand } from '../commands.ts';
 import { quoted, timePhrase } from '../phrases.ts';
 import { type ScaleUp, type Situation, scaleUp } from '../scale-up.ts';
-import { cloudError, errorIn, listClaims, mending, neverJoined, recordedFailure } from './failures.ts';
+import { cloudError, errorIn, listClaims, neverJoined, recordedFailure } from './failures.ts';
 import { groupNamed, knownPools, nodesSince } from './pools.ts';
 import { REGISTRATION_TIME, repeatedly } from './repeats.ts';
 import { isOverlooked, taintsAgainst } from './start-up.ts';
@@ -58,7 +58,7 @@ function onStartingNode(situation: Situation, info: NodeInfo, claim?: NodeClaim)
       mending(
         'mend-node',
         `mend what keeps ${name} from starting, or delete its NodeClaim to have it replaced`,
-        shellCommand('kubectl', 'describe', ...kubectlTarget('node', name)),
+        describeCommand('node', name),
         listClaims(group),
       ),
     ],
@@ -124,16 +124,16 @@ export function afterNomination(situation: Situation, word: Word): ScaleUp | und
   const claim = last.claim === undefined ? undefined : context.view.get('NodeClaim', last.claim);
   const nodeName = last.node ?? claim?.nodeName;
   const info = nodeName === undefined ? undefined : context.model.nodeInfo(nodeName);
-  let now: ScaleUp | undefined;
-  if (info) now = onNode(situation, info, last, claim);
-  else if (claim && !claim.deleting && !claim.nodeName) now = onClaim(claim, last.since, context);
-  else if (last.claim && !nodeName) now = onUnseenClaim(last.claim, last, context);
-  if (now && now.reason !== 'Requested') return now;
+  let answer: ScaleUp | undefined;
+  if (info) answer = onNode(situation, info, last, claim);
+  else if (claim && !claim.deleting && !claim.nodeName) answer = onClaim(claim, last.since, context);
+  else if (last.claim && !nodeName) answer = onUnseenClaim(last.claim, last, context);
+  if (answer && answer.reason !== 'Requested') return answer;
   // A claim that the cloud has yet to answer follows one that it refused.
   const isLaunched = nodeName !== undefined || (claim && !claim.unmet.some(({ type }) => type === 'Launched'));
   const refused = !isLaunched && before?.claim && launchErrorOf(before.claim, context);
   if (refused) return cloudError(groupNamed(poolOfClaim(refused.about.name), context), errorIn(refused));
-  return repeatedly(situation, word) ?? now;
+  return repeatedly(situation, word) ?? answer;
 }
 
 /** Where no event tells: a starting node that Karpenter must be counting on, or a claim made since the pod was. */

@@ -3,39 +3,31 @@
 import type { V1PodSpec } from '@kubernetes/client-node';
 import { groupBy } from '../../../api/group-by.ts';
 import { ZONE } from '../../../api/places.ts';
-import type { Amounts } from '../../../api/quantity.ts';
-import type { PoolGroup } from '../../../groups/node-pools.ts';
+import { type Amounts, GIBIBYTE } from '../../../api/quantity.ts';
 import type { Node } from '../../../resources/node.ts';
 import type { UnscheduledPod } from '../../../resources/pod.ts';
 import { NodeInfo } from '../../../scheduler/node-info.ts';
 import { place, placesOn } from '../../../scheduler/placement.ts';
-import { kubectlTarget, shellCommand } from '../../../text/shell.ts';
 import { listed } from '../../../text/words.ts';
 import { isBytes, toQuantity } from '../../amounts.ts';
-import { guarded, type Patch, replaceAt } from '../../fixes/json-patch.ts';
+import { guarded, replaceAt } from '../../fixes/json-patch.ts';
 import { applyEdits, type Fix, type Reach, type Remedy } from '../../fixes/remedy.ts';
 import { waitingAlike, waitingReplicas } from '../../waiting.ts';
 import { amountsPhrase, numeral } from '../../wording/phrases.ts';
 import { fixOf } from '../advice.ts';
+import { patchObject } from '../commands.ts';
 import { needPhrase } from '../phrases.ts';
 import type { Situation } from '../scale-up.ts';
 import { likelySize, newNode } from './new-node.ts';
 import { limitsOf } from './pools.ts';
 import type { Verdict } from './verdict.ts';
 
-const GIBIBYTE = 2 ** 30;
-
-export interface Growth {
+interface Growth {
   readonly reach: Reach;
   /** The capacity that is added, with `nodes` as one more resource. */
   readonly added: Amounts;
   /** The commonest of the new nodes. */
   readonly machine: Node;
-}
-
-export function patchPool({ name }: PoolGroup, patch: Patch): string {
-  const target = kubectlTarget('nodepools.karpenter.sh', name);
-  return shellCommand('kubectl', 'patch', ...target, '--type=json', '-p', JSON.stringify(patch));
 }
 
 /** In each zone, the seen machine that holds so many pods in the least cpu. With none seen, a likely one. */
@@ -77,9 +69,13 @@ export function growthFor(situation: Situation, verdict: Verdict, edits: readonl
   return placed > 0 && machine ? { reach: { places: placed, of: pods.length, isExact }, added, machine } : undefined;
 }
 
-function limitFor(resource: string, used: number, added: number): number {
+export function outgrowsLimits({ added }: Growth, { headroom }: Verdict): boolean {
+  return Object.entries(headroom).some(([resource, left]) => (added[resource] ?? 0) > left);
+}
+
+function roundedUp(resource: string, amount: number): number {
   const step = resource === 'cpu' ? 1000 : isBytes(resource) ? GIBIBYTE : 1;
-  return Math.ceil((used + added) / step) * step;
+  return Math.ceil(amount / step) * step;
 }
 
 function describeGrowth({ reach: { places, of, isExact }, added, machine }: Growth, isSeen: boolean): string {
@@ -93,9 +89,10 @@ export function raiseLimits(situation: Situation, verdict: Verdict): Fix[] {
   const { group, roomy } = verdict;
   const growth = growthFor(situation, verdict);
   const limits = limitsOf(group);
-  const raised = Object.keys(limits)
-    .map((resource) => ({ resource, to: limitFor(resource, group.used[resource] ?? 0, growth?.added[resource] ?? 0) }))
-    .filter(({ resource }) => (group.used[resource] ?? 0) + (growth?.added[resource] ?? 0) > (limits[resource] ?? 0));
+  const raised = Object.entries(limits).flatMap(([resource, limit]) => {
+    const needed = (group.used[resource] ?? 0) + (growth?.added[resource] ?? 0);
+    return needed > limit ? { resource, to: roundedUp(resource, needed) } : [];
+  });
   const isOff = verdict.limited.some((resource) => limits[resource] === 0);
   const provisos = isOff ? ['the limit of 0 is not there to keep the pool switched off'] : [];
   const remedy = { type: 'raise-limit', aim: 'supply', subject: group.name, provisos } as const;
@@ -109,7 +106,7 @@ export function raiseLimits(situation: Situation, verdict: Verdict): Fix[] {
   const figures = listed(raised.map(({ resource, to }) => `${resource}: ${toQuantity(resource, to)}`));
   const edits = raised.map(({ resource, to }) => replaceAt(['spec', 'limits', resource], toQuantity(resource, to)));
   const text = `raise spec.limits of NodePool ${group.name} to ${figures}. ${describeGrowth(growth, roomy.length > 0)}`;
-  const commands = (): string[] => [patchPool(group, guarded({ spec: { limits: group.pool.limits } }, edits))];
+  const commands = (): string[] => [patchObject(group.object, guarded({ spec: { limits: group.pool.limits } }, edits))];
   return [{ ...fixOf({ ...remedy, text, commands, tellsReach: true }), reach: growth.reach }];
 }
 
@@ -129,7 +126,7 @@ export function raiseReplicas(situation: Situation, verdict: Verdict): Fix[] {
     text: `raise spec.replicas of NodePool ${group.name} to ${to}. ${describeGrowth(growth, roomy.length > 0)}`,
     tellsReach: true,
     provisos: ['its types are all large enough, since a static pool does not choose them for the pod'],
-    commands: () => [patchPool(group, guarded({ spec: { replicas, limits } }, edits))],
+    commands: () => [patchObject(group.object, guarded({ spec: { replicas, limits } }, edits))],
   });
   return [{ ...fix, reach: growth.reach }];
 }

@@ -7,10 +7,10 @@ import { MINUTE } from '../../../text/time.ts';
 import { counted, listed } from '../../../text/words.ts';
 import { knownLifting } from '../../useless-nodes/startup-keys.ts';
 import { taintPhrase } from '../../wording/phrases.ts';
-import { MEND_JOINING } from '../advice.ts';
+import { mending } from '../advice.ts';
 import { timePhrase } from '../phrases.ts';
 import { type ScaleUp, type Situation, scaleUp } from '../scale-up.ts';
-import { listClaims, mending, recordedFailure } from './failures.ts';
+import { mendJoining, recordedFailure } from './failures.ts';
 import { groupNamed, nodesSince } from './pools.ts';
 import { isOverlooked, taintsAgainst } from './start-up.ts';
 import { launchErrorOf, poolOfClaim, type Word } from './word.ts';
@@ -32,20 +32,11 @@ function uselessNodes(situation: Situation, group: NodeGroup, came: readonly Nod
   if (!taint || !group.pool || undeclared.some((other) => other?.key !== taint.key))
     return scaleUp('UselessNodes', text, { group });
   // Such nodes do take the pod once the taint is lifted, so waiting may well help.
-  if (knownLifting(taint.key))
-    return scaleUp(
-      'UselessNodes',
-      `${asked}, because NodePool ${group.name} does not declare the start-up taint ${taint.key}.`,
-      {
-        group,
-        fixes: () => [
-          mending(
-            'declare-taint',
-            `add ${taintPhrase(taint)} to the startupTaints of NodePool ${group.name}, which replaces its nodes`,
-          ),
-        ],
-      },
-    );
+  if (knownLifting(taint.key)) {
+    const why = `${asked}, because NodePool ${group.name} does not declare the start-up taint ${taint.key}.`;
+    const add = `add ${taintPhrase(taint)} to the startupTaints of NodePool ${group.name}, which replaces its nodes`;
+    return scaleUp('UselessNodes', why, { group, fixes: () => [mending('declare-taint', add)] });
+  }
   const hint = `They have the taint ${taintPhrase(taint)}, which NodePool ${group.name} does not declare.`;
   const fix = mending(
     'declare-taint',
@@ -85,7 +76,7 @@ export function repeatedly(situation: Situation, { nominations }: Word): ScaleUp
     'ask-autoscaler',
     `read in Karpenter's log what became of NodeClaim${tries.length > 2 ? 's' : ''} ${earlier}`,
   );
-  const fixes = hasTimedOut ? [mending('mend-joining', MEND_JOINING, listClaims(group)), fix] : [fix];
+  const fixes = hasTimedOut ? [mendJoining(group), fix] : [fix];
   return (
     recordedFailure(group) ??
     scaleUp(

@@ -4,7 +4,7 @@ import type { Reason } from '../../../messages/message.ts';
 import type { DiagnosisContext } from '../../context.ts';
 import { likelySize } from './new-node.ts';
 import { limitsOf } from './pools.ts';
-import { exceeded, type Verdict } from './verdict.ts';
+import { limitsBrokenBy, type Verdict } from './verdict.ts';
 import { isLimit, poolNamedIn, type Word, whyNoInstanceTypes } from './word.ts';
 import { untriedPhrase } from './wording.ts';
 
@@ -20,7 +20,7 @@ function tightest(verdict: Verdict): readonly string[] {
   const share = (resource: string): number => (headroom[resource] ?? 0) / (limits[resource] || 1);
   const bySize = Object.keys(limits).filter((resource) => resource !== 'nodes' && limits[resource]);
   const least = Math.min(...bySize.map(share));
-  const guesses = [limited, exceeded(verdict, likelySize(need, sets).capacity)];
+  const guesses = [limited, limitsBrokenBy(verdict, likelySize(need, sets).capacity)];
   return guesses.find(({ length }) => length > 0) ?? bySize.filter((resource) => share(resource) === least);
 }
 

@@ -6,6 +6,7 @@ import {
   CAPACITY_TYPES,
   canonicalKey,
   type LabelSets,
+  valuesListedFor,
   WELL_KNOWN,
 } from '../../../groups/karpenter/labels.ts';
 import { between } from '../../../messages/scan.ts';
@@ -26,17 +27,12 @@ export function likelyKey(key: string, known: Iterable<string>): string | undefi
   return keys.find((other) => isNearMiss(lastPartOf(key), lastPartOf(other)));
 }
 
-function listedIn(labels: LabelSets, key: string): readonly string[] {
-  const set = labels.get(canonicalKey(key));
-  return set && !set.isOpen ? set.listed : [];
-}
-
 function isOnOffer(requirement: Requirement, { context: { model } }: Situation): boolean {
   const { key, values } = requirement;
   return model.derive(
     `on offer ${JSON.stringify(requirement)}`,
     () =>
-      knownPools(model).some(({ labels }) => listedIn(labels, key).some((value) => values.includes(value))) ||
+      knownPools(model).some(({ labels }) => valuesListedFor(key, labels).some((value) => values.includes(value))) ||
       model.nodes.some(({ node }) => meets(node, requirement)),
   );
 }
@@ -53,7 +49,7 @@ export function meantBy(
   // Karpenter's hints are loose, so they count only as keys that it knows.
   const hints = refusal.flatMap(({ clause }) => between(clause, '(typo of "', '"?)') ?? []);
   const key = likelyKey(written, [...offer.keys(), ...hints]) ?? written;
-  const known = key === CAPACITY_TYPE ? CAPACITY_TYPES : listedIn(offer, key);
+  const known = key === CAPACITY_TYPE ? CAPACITY_TYPES : valuesListedFor(key, offer);
   const values = requirement.values.map((value) =>
     known.includes(value) ? value : (known.find((other) => isNearMiss(value, other)) ?? value),
   );

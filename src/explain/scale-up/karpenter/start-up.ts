@@ -9,8 +9,8 @@ import type { Situation } from '../scale-up.ts';
 const PASSING_TAINT =
   /^node\.kubernetes\.io\/(not-ready|unreachable)$|^node\.cloudprovider\.kubernetes\.io\/uninitialized$|^karpenter\.sh\/unregistered$|^readiness\.k8s\.io\//;
 
-export function isOverlooked({ key }: Taint, group: NodeGroup | undefined): boolean {
-  return PASSING_TAINT.test(key) || (group?.pool?.startupTaints.some((taint) => taint.key === key) ?? false);
+export function isOverlooked({ key }: Taint, { pool }: NodeGroup): boolean {
+  return PASSING_TAINT.test(key) || (pool?.startupTaints.some((taint) => taint.key === key) ?? false);
 }
 
 export function taintsAgainst({ fit }: Situation, info: NodeInfo): Taint[] {

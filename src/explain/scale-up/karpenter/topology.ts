@@ -1,6 +1,7 @@
 // Spread, pod affinity and host ports on a node that does not exist yet.
 
 import { HOSTNAME, ZONE } from '../../../api/places.ts';
+import { topologyKeysOf } from '../../../api/scheduling-spec.ts';
 import { labelValue } from '../../../api/selectors.ts';
 import { canonicalKey, isCatalogueKey, type LabelSets, labelSetsOf } from '../../../groups/karpenter/labels.ts';
 import { ANY_VALUE, hasValue, intersection } from '../../../groups/karpenter/value-set.ts';
@@ -8,7 +9,7 @@ import type { Node } from '../../../resources/node.ts';
 import { NodeInfo } from '../../../scheduler/node-info.ts';
 import type { NodeBlocker } from '../../../scheduler/plugins.ts';
 import type { Situation } from '../scale-up.ts';
-import { type Demand, topologyKeysOf } from './demands.ts';
+import type { Demand } from './demands.ts';
 import { newNode } from './new-node.ts';
 import { type KnownPool, knownPools } from './pools.ts';
 
@@ -30,7 +31,7 @@ function keyOf(blocker: NodeBlocker): string | undefined {
 }
 
 export function topologyLacks({ pod, fit }: Situation, known: KnownPool, sets: LabelSets): TopologyLack[] {
-  const keys = topologyKeysOf(pod);
+  const keys = [...new Set(topologyKeysOf(pod.unscheduled.spec).map(canonicalKey))];
   const unset = keys.filter((key) => !sets.has(key) && !isCatalogueKey(key, known.group.pool));
   if (unset.length > 0) return unset.map((key) => ({ type: 'topology-key', key }));
   const blockerIn = (key: string, domain: string): NodeBlocker | undefined =>

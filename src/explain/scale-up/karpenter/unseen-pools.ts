@@ -2,7 +2,7 @@
 
 import { labelValue } from '../../../api/selectors.ts';
 import { NODE_POOL_LABEL } from '../../../api/well-known.ts';
-import { labelSetsOf } from '../../../groups/karpenter/labels.ts';
+import { labelChoicesOf, labelSetsOf } from '../../../groups/karpenter/labels.ts';
 import { ANY_VALUE, hasValue } from '../../../groups/karpenter/value-set.ts';
 import type { Reason } from '../../../messages/message.ts';
 import { repels } from '../../../scheduler/plugins/taint-toleration.ts';
@@ -11,9 +11,8 @@ import { correct } from '../../causes/node-affinity/fixes.ts';
 import type { Fix } from '../../fixes/remedy.ts';
 import { distinct, labelsToMeet, requirementsOf } from '../../requirements.ts';
 import { labelPhrase, sentences } from '../../wording/phrases.ts';
-import { fixOf } from '../advice.ts';
+import { fixOf, supplying } from '../advice.ts';
 import { type ScaleUp, type Situation, scaleUp } from '../scale-up.ts';
-import { ownChoices } from './demands.ts';
 import { cloudError, errorIn } from './failures.ts';
 import { mendInstanceTypes } from './instance-types.ts';
 import { groupNamed } from './pools.ts';
@@ -23,7 +22,9 @@ import { isAboutTypes, isLimit, launchErrorOf, poolNamedIn, poolOfClaim, type Wo
 
 /** Karpenter looks at a pool's limits before it looks at the pod, so it names full pools that are not the pod's. */
 function mayBeFor({ pod, context }: Situation, pool: string): boolean {
-  const isAllowed = ownChoices(pod).some((own) => hasValue(labelSetsOf(own).get(NODE_POOL_LABEL) ?? ANY_VALUE, pool));
+  const isAllowed = labelChoicesOf(pod.unscheduled.spec).some((own) =>
+    hasValue(labelSetsOf(own).get(NODE_POOL_LABEL) ?? ANY_VALUE, pool),
+  );
   const { nodes } = groupNamed(pool, context);
   const { tolerations, nodeSelector = {} } = pod.unscheduled.spec;
   const suits = nodes.some(
@@ -53,7 +54,7 @@ export function untriedCorrections(situation: Situation, word: Word): Fix[] {
 }
 
 function fixesFor(situation: Situation, reason: Reason, word: Word): Fix[] {
-  if (isAboutTypes(reason)) return mendInstanceTypes(situation, reason, poolNamedIn(reason));
+  if (isAboutTypes(reason)) return [mendInstanceTypes(situation, reason, poolNamedIn(reason)) ?? []].flat();
   const requirement = requirementsOf(situation.pod.unscheduled.spec).find(({ key }) => key === reason.detail);
   if (reason.code !== 'NodeAffinity' || !requirement) return [];
   const corrections = untriedCorrections(situation, word);
@@ -61,7 +62,7 @@ function fixesFor(situation: Situation, reason: Reason, word: Word): Fix[] {
   const [label] = labelsToMeet([requirement]);
   if (!label || NOT_THE_USERS.test(label[0]) || isFoundElsewhere(label, [], situation)) return [];
   const text = `add a NodePool whose nodes have ${labelPhrase(...label)}, or give that label to one, which replaces its nodes`;
-  return [fixOf({ type: 'add-pool', aim: 'supply', text })];
+  return [supplying('add-pool', text)];
 }
 
 export function fromRefusalAlone(situation: Situation, refusal: readonly Reason[], word: Word): ScaleUp {
@@ -76,12 +77,8 @@ export function fromRefusalAlone(situation: Situation, refusal: readonly Reason[
     .filter((pool) => mayBeFor(situation, pool));
   if (full[0] !== undefined) {
     const text = `Karpenter says that any new node would exceed the limits of NodePool ${listed(full)}.`;
-    const fix = fixOf({
-      type: 'raise-limit',
-      aim: 'supply',
-      text: `raise spec.limits of NodePool ${listed(full, 3, 'or')}`,
-      provisos: ["the pool's taints and labels suit the pod"],
-    });
+    const raise = `raise spec.limits of NodePool ${listed(full, 3, 'or')}`;
+    const fix = supplying('raise-limit', raise, "the pool's taints and labels suit the pod");
     return scaleUp('GroupLimit', text, { group: groupNamed(full[0], context), fixes: () => [fix] });
   }
   const [nearest] = refusal.toSorted((a, b) => stageOf(b) - stageOf(a));

@@ -1,19 +1,24 @@
 // The pods that Karpenter refuses before it looks at any pool.
 
 import { NODE_POOL_LABEL } from '../../../api/well-known.ts';
-import { CAPACITY_TYPE, CAPACITY_TYPES, isRestrictedKey, labelSetsOf } from '../../../groups/karpenter/labels.ts';
+import {
+  CAPACITY_TYPE,
+  CAPACITY_TYPES,
+  isRestrictedKey,
+  labelChoicesOf,
+  labelSetsOf,
+} from '../../../groups/karpenter/labels.ts';
 import { isEmpty } from '../../../groups/karpenter/value-set.ts';
 import type { UnscheduledPod } from '../../../resources/pod.ts';
 import { requiredTerms } from '../../../scheduler/plugins/node-affinity.ts';
 import { listed } from '../../../text/words.ts';
-import { ownChoices } from './demands.ts';
 import { heaviestPreference } from './preferences.ts';
 import type { Word } from './word.ts';
 
 /** Completes "Karpenter ignores the pod, because". */
 export function whyUnsupported(pod: UnscheduledPod, { refusal }: Word): string | undefined {
   const { spec } = pod.unscheduled;
-  const choices = ownChoices(pod);
+  const choices = labelChoicesOf(spec);
   // Here the heaviest preference is never shed.
   const pools = labelSetsOf([...(choices[0] ?? []), ...heaviestPreference(pod)]).get(NODE_POOL_LABEL);
   if (pools && isEmpty(pools)) return `its rules on ${NODE_POOL_LABEL} ask for a node that is not Karpenter's`;

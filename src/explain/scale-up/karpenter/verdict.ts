@@ -1,16 +1,11 @@
 // Tests a pod against a NodePool, as Karpenter does, as far as that can be done without its catalogue.
 
+import { memoized } from '../../../api/memoized.ts';
 import type { Amounts } from '../../../api/quantity.ts';
 import { labelValue } from '../../../api/selectors.ts';
-import { NODE_POOL_LABEL } from '../../../api/well-known.ts';
+import { INSTANCE_TYPE, NODE_POOL_LABEL } from '../../../api/well-known.ts';
 import { type Clash, clashesWith } from '../../../groups/karpenter/clashes.ts';
-import {
-  canonicalKey,
-  INSTANCE_TYPE,
-  isCatalogueKey,
-  type LabelSets,
-  labelSetsOf,
-} from '../../../groups/karpenter/labels.ts';
+import { canonicalKey, isCatalogueKey, type LabelSets, labelSetsOf } from '../../../groups/karpenter/labels.ts';
 import type { Expression } from '../../../groups/karpenter/value-set.ts';
 import type { Reason } from '../../../messages/message.ts';
 import type { Node, Taint } from '../../../resources/node.ts';
@@ -66,7 +61,7 @@ const MAX_TRIALS = 30;
 /** No machine has less. */
 const LEAST_MEMORY = 256 * 2 ** 20;
 
-export function exceeded({ headroom }: KnownPool, capacity: Amounts): string[] {
+export function limitsBrokenBy({ headroom }: KnownPool, capacity: Amounts): string[] {
   const one: Amounts = { ...capacity, nodes: 1 };
   return Object.keys(headroom).filter((resource) => (one[resource] ?? 0) > (headroom[resource] ?? 0));
 }
@@ -138,10 +133,11 @@ function judgeDemand(situation: Situation, known: KnownPool, demand: Demand, nee
     cpu: Math.max(need.cpu ?? 0, cpuRange(sets)[0], 1),
     memory: Math.max(need.memory ?? 0, LEAST_MEMORY),
   };
-  const spent = exceeded(known, smallest);
+  const spent = limitsBrokenBy(known, smallest);
   if (spent.length > 0) return { ...base, outcome: 'limit', roomy, limited: spent };
-  const allowed = roomy.filter(({ capacity }) => exceeded(known, capacity).length === 0);
-  const limited = allowed.length > 0 ? [] : [...new Set(roomy.flatMap(({ capacity }) => exceeded(known, capacity)))];
+  const allowed = roomy.filter(({ capacity }) => limitsBrokenBy(known, capacity).length === 0);
+  const limited =
+    allowed.length > 0 ? [] : [...new Set(roomy.flatMap(({ capacity }) => limitsBrokenBy(known, capacity)))];
   if (isAllSeen && limited.length > 0) return { ...base, outcome: 'limit', roomy, limited };
 
   const takesPod = (like: Node): boolean => {
@@ -196,6 +192,10 @@ export function distanceOf({ outcome, lacks, group }: Verdict): number {
   return lacks.reduce((sum, lack) => sum + weightOf(lack), OUTCOMES.indexOf(outcome));
 }
 
+export function byDistance(verdicts: readonly Verdict[]): Verdict[] {
+  return verdicts.toSorted((a, b) => distanceOf(a) - distanceOf(b));
+}
+
 export function judge(situation: Situation, known: KnownPool, demands: readonly Demand[]): Verdict {
   const need = { ...requestedBy([situation.pod, ...known.daemons]), pods: known.daemons.length + 1 };
   // Of two that are as near, the one that a refusal would tell of.
@@ -205,17 +205,11 @@ export function judge(situation: Situation, known: KnownPool, demands: readonly 
     .reduce((best, next) => (rank(next) < rank(best) ? next : best));
 }
 
-const verdictsByFit = new WeakMap<object, readonly Verdict[]>();
-
-/** For every pool, in Karpenter's order, as if it were Ready. */
-export function verdictsOf(situation: Situation): readonly Verdict[] {
-  const { pod, fit, context } = situation;
-  if (!verdictsByFit.has(fit)) {
-    const demands = demandsOf(pod, context.model);
-    verdictsByFit.set(
-      fit,
-      knownPools(context.model).map((known) => judge(situation, known, demands)),
-    );
-  }
-  return verdictsByFit.get(fit) as readonly Verdict[];
+function judgeAll(situation: Situation): readonly Verdict[] {
+  const { pod, context } = situation;
+  const demands = demandsOf(pod, context.model);
+  return knownPools(context.model).map((known) => judge(situation, known, demands));
 }
+
+/** For every pool, in Karpenter's order, as if it were Ready. Pods of one shape share a fit, and so these. */
+export const verdictsOf = memoized(judgeAll, ({ fit }) => fit);

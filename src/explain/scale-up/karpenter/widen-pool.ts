@@ -9,6 +9,7 @@ import {
   expressionsOf,
   isCatalogueKey,
   labelSetsOf,
+  valuesListedFor,
 } from '../../../groups/karpenter/labels.ts';
 import { overheadOf } from '../../../groups/karpenter/overhead.ts';
 import { ANY_VALUE, hasValue } from '../../../groups/karpenter/value-set.ts';
@@ -16,18 +17,19 @@ import type { Node } from '../../../resources/node.ts';
 import type { NodePool } from '../../../resources/node-pool.ts';
 import { repels } from '../../../scheduler/plugins/taint-toleration.ts';
 import { counted, listed } from '../../../text/words.ts';
-import { appendAt, type Patch, setAt } from '../../fixes/json-patch.ts';
+import { appendAt, type Patch, setAt, stillAbsent } from '../../fixes/json-patch.ts';
 import { isPoolKey } from '../../fixes/pools.ts';
 import type { Aim, Fix, Remedy } from '../../fixes/remedy.ts';
 import { isNearMiss } from '../../fixes/spelling.ts';
 import { type Label, requirementsOf } from '../../requirements.ts';
 import { labelPhrase, numeral } from '../../wording/phrases.ts';
 import { fixOf } from '../advice.ts';
+import { patchObject } from '../commands.ts';
 import type { Situation } from '../scale-up.ts';
 import { demandsOf } from './demands.ts';
 import { allowLarger, mendInstanceTypes } from './instance-types.ts';
 import { knownPools } from './pools.ts';
-import { growthFor, patchPool } from './raise-limits.ts';
+import { growthFor, outgrowsLimits } from './raise-limits.ts';
 import { likelyKey } from './spelling.ts';
 import { judge, type Lack, type Verdict } from './verdict.ts';
 import { isAboutTypes } from './word.ts';
@@ -49,6 +51,10 @@ export function isReserved({ taints, labels }: NodePool, { pod: { unscheduled } 
   );
 }
 
+function lacksOnlyUnsetLabels({ lacks }: Verdict): boolean {
+  return lacks.every((lack) => lack.type === 'label' && !lack.offered);
+}
+
 function mayBeSpot({ labels }: Verdict): boolean {
   return labels.has(CAPACITY_TYPE) && hasValue(labels.get(CAPACITY_TYPE) ?? ANY_VALUE, 'spot');
 }
@@ -61,9 +67,7 @@ export function isFoundElsewhere(
 ): boolean {
   const own = ownNodes.filter(({ labels }) => labelValue(labels, key) === value).length;
   const onNodes = model.tally(`label ${key}`, (info) => [info.label(key)]);
-  const inPools = knownPools(model).flatMap(({ labels }) =>
-    labels.get(key)?.isOpen ? [] : (labels.get(key)?.listed ?? []),
-  );
+  const inPools = knownPools(model).flatMap(({ labels }) => valuesListedFor(key, labels));
   const isNear = (other: string | undefined): boolean =>
     other !== undefined && other !== value && isNearMiss(value, other);
   return (onNodes.get(value) ?? 0) > own || inPools.includes(value) || [...onNodes.keys(), ...inPools].some(isNear);
@@ -76,8 +80,7 @@ function labelFor(lack: Lack, verdict: Verdict, situation: Situation): Label | u
   const { key } = lack;
   const keys = knownPools(situation.context.model).flatMap(({ labels }) => [...labels.keys()]);
   if (!isCatalogueKey(key, pool) && (NOT_THE_USERS.test(key) || likelyKey(key, keys) !== undefined)) return undefined;
-  const { isOpen, listed: values } = labelSetsOf(lack.wanted).get(key) ?? ANY_VALUE;
-  const labels = isOpen ? [] : values.map((value): Label => [key, value]);
+  const labels = valuesListedFor(key, labelSetsOf(lack.wanted)).map((value): Label => [key, value]);
   return labels.some((label) => isFoundElsewhere(label, verdict.group.nodes, situation)) ? undefined : labels[0];
 }
 
@@ -97,23 +100,21 @@ export function triedOnPool(
   if (!growth) return undefined;
   const { places, of } = growth.reach;
   const whom = of === 1 ? 'the pod' : `${places < of ? `${numeral(places)} of ` : ''}the ${numeral(of)} waiting pods`;
-  const isTight = Object.entries(after.headroom).some(([resource, left]) => (growth.added[resource] ?? 0) > left);
   const conditions = [
     after.outcome === 'may' && 'its catalogue has an instance type that fits',
-    isTight && "the pool's limits are raised",
+    outgrowsLimits(growth, after) && "the pool's limits are raised",
   ].filter((one) => one !== false);
   const text = `${remedy.text}. Karpenter can then launch for ${whom}${conditions.length > 0 ? `, if ${listed(conditions)}` : ''}`;
   return { ...fixOf({ aim: 'supply', ...remedy, subject: pool.name, text, tellsReach: true }), reach: growth.reach };
 }
 
-/** A test for null fails unless the place is empty, so nothing that has been put there since is overwritten. */
 function labelPatch({ templateMetadata: metadata }: NodePool, labels: readonly Label[]): Patch {
   const path = ['spec', 'template', 'metadata', 'labels'];
   const document = { spec: { template: { metadata } } };
   const additions = metadata?.labels
     ? labels.map(([key, value]) => setAt(document, [...path, key], value))
     : [setAt(document, path, Object.fromEntries(labels))];
-  return additions.flatMap((addition): Patch => [{ op: 'test', path: addition.path, value: null }, addition]);
+  return additions.flatMap((addition) => [stillAbsent(addition), addition]);
 }
 
 function labelsFor(situation: Situation, verdict: Verdict): readonly Label[] | undefined {
@@ -127,17 +128,17 @@ function labelsPhrase(labels: readonly Label[]): string {
 
 /** Only to a pool with no nodes: any edit of the template drifts them, and Karpenter then replaces them all. */
 function addLabels(situation: Situation, verdict: Verdict): Fix | undefined {
-  const { group, lacks } = verdict;
+  const { group } = verdict;
   const { pool, name, size } = group;
-  const isOnlyUnset = lacks.every((lack) => lack.type === 'label' && !lack.offered);
-  const labels = isOnlyUnset && size.target === 0 && !mayBeSpot(verdict) && labelsFor(situation, verdict);
+  const labels =
+    lacksOnlyUnsetLabels(verdict) && size.target === 0 && !mayBeSpot(verdict) && labelsFor(situation, verdict);
   if (!labels) return undefined;
   const edited = { ...pool, labels: { ...pool.labels, ...Object.fromEntries(labels) } };
   return triedOnPool(situation, verdict, edited, {
     type: 'label-pool',
     text: `add the label ${labelsPhrase(labels)} to NodePool ${name}, which has no node that the edit would replace`,
     provisos: [`every node that ${name} launches may have that label`],
-    commands: () => [patchPool(group, labelPatch(pool, labels))],
+    commands: () => [patchObject(group.object, labelPatch(pool, labels))],
   });
 }
 
@@ -146,9 +147,10 @@ function addPool(situation: Situation, verdict: Verdict): Fix | undefined {
   const { pool, name, size } = verdict.group;
   const labels = labelsFor(situation, verdict);
   if (!labels) return undefined;
-  const isOnlyUnset = verdict.lacks.every((lack) => lack.type === 'label' && !lack.offered);
   const warning =
-    isOnlyUnset && size.target > 0 ? ` (to edit ${name} would replace its ${counted(size.target, 'node')})` : '';
+    lacksOnlyUnsetLabels(verdict) && size.target > 0
+      ? ` (to edit ${name} would replace its ${counted(size.target, 'node')})`
+      : '';
   const kept = Object.entries(pool.labels).filter(
     ([key]) => !isPoolKey(key) || verdict.sets.get(key) !== verdict.labels.get(key),
   );
@@ -191,7 +193,7 @@ function addZone(situation: Situation, verdict: Verdict): Fix | undefined {
     type: 'widen-pool',
     text: `allow zone ${zone} in NodePool ${name}`,
     provisos: ['the zone was not left out on purpose', 'the NodeClass has a subnet there'],
-    commands: () => [patchPool(group, patch)],
+    commands: () => [patchObject(group.object, patch)],
   });
 }
 
@@ -199,21 +201,20 @@ function allowTypes(situation: Situation, verdict: Verdict): Fix | undefined {
   const { group, lacks } = verdict;
   const [lack] = lacks;
   if (lack?.type === 'said' && isAboutTypes(lack.reason))
-    return mendInstanceTypes(situation, lack.reason, group.name, verdict)[0];
+    return mendInstanceTypes(situation, lack.reason, group.name, verdict);
   return lacks.every(({ type }) => type === 'size' || type === 'device')
-    ? allowLarger(situation, group.name, verdict)[0]
+    ? allowLarger(situation, group.name, verdict)
     : undefined;
 }
 
 /** To the scheduler, the order of the terms means nothing. */
 function reorderTerms({ lacks: [lack], group, limited }: Verdict): Fix | undefined {
   if (lack?.type !== 'preference' && lack?.type !== 'unsaid') return undefined;
-  const why =
-    lack.type === 'unsaid' ? 'sheds preferences for it, and says what else is in the way' : 'sheds preferences for it';
+  const also = lack.type === 'unsaid' ? ', and says what else is in the way' : '';
   return fixOf({
     type: 'reorder-terms',
     aim: 'correct-slip',
-    text: `in the pod's node affinity, put the term that NodePool ${group.name} meets last. The same nodes suit the pod, and Karpenter then ${why}`,
+    text: `in the pod's node affinity, put the term that NodePool ${group.name} meets last. The same nodes suit the pod, and Karpenter then sheds preferences for it${also}`,
     provisos: limited.length > 0 ? [`the limits of NodePool ${group.name} leave room`] : [],
     isOwners: true,
   });

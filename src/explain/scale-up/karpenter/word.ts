@@ -1,6 +1,7 @@
 // What Karpenter has said about a pod, and about the claims that it made for it.
 
 import { groupBy } from '../../../api/group-by.ts';
+import { memoized } from '../../../api/memoized.ts';
 import type { ClusterView } from '../../../cluster/view.ts';
 import { decodeMessage } from '../../../messages/index.ts';
 import { decodeNoNewNode, poolNamedBy } from '../../../messages/karpenter.ts';
@@ -8,7 +9,7 @@ import type { Reason } from '../../../messages/message.ts';
 import type { ClusterEvent } from '../../../resources/event.ts';
 import { MINUTE } from '../../../text/time.ts';
 import type { DiagnosisContext } from '../../context.ts';
-import { eventsOf } from '../../events.ts';
+import { eventsOf, newestFirst } from '../../events.ts';
 import type { Situation } from '../scale-up.ts';
 
 export interface Nomination {
@@ -80,6 +81,10 @@ function isLaunchError({ about, reason }: ClusterEvent): boolean {
   return about.kind === 'NodeClaim' && (reason === 'InsufficientCapacityError' || reason === 'NodeClassNotReady');
 }
 
+function launchErrorsIn(view: ClusterView): ClusterEvent[] {
+  return newestFirst([...view.list('Event')].filter(isLaunchError));
+}
+
 /** A dump has them in the view, and a live cluster in the background. */
 function eventsAbout(kind: string, name: string, { view, background }: DiagnosisContext): ClusterEvent[] {
   return [view, background].flatMap((one) => one.eventsAbout(kind, name));
@@ -95,12 +100,8 @@ export function recentLaunchError(
   pool: string,
   { model, background, now }: DiagnosisContext,
 ): ClusterEvent | undefined {
-  const known = model.derive('launch errors', () => new WeakMap<ClusterView, readonly ClusterEvent[]>());
-  const errors =
-    known.get(background) ??
-    [...background.list('Event')].filter(isLaunchError).sort((a, b) => (b.at ?? 0) - (a.at ?? 0));
-  known.set(background, errors);
-  const newest = errors.find(({ about }) => poolOfClaim(about.name) === pool);
+  const errorsIn = model.derive('launch errors', () => memoized(launchErrorsIn));
+  const newest = errorsIn(background).find(({ about }) => poolOfClaim(about.name) === pool);
   return newest && now < (newest.at ?? 0) + FRESH_FOR ? newest : undefined;
 }
 

@@ -1,8 +1,7 @@
 // A pool's verdict, in words.
 
 import { groupBy } from '../../../api/group-by.ts';
-import { NODE_POOL_LABEL } from '../../../api/well-known.ts';
-import { INSTANCE_TYPE } from '../../../groups/karpenter/labels.ts';
+import { INSTANCE_TYPE, NODE_POOL_LABEL } from '../../../api/well-known.ts';
 import { ANY_VALUE, type Expression, type ValueSet } from '../../../groups/karpenter/value-set.ts';
 import type { PoolGroup } from '../../../groups/node-pools.ts';
 import type { Reason } from '../../../messages/message.ts';
@@ -36,7 +35,7 @@ export function typoHint(key: string, { labels }: Verdict): string {
 }
 
 /** Completes "ruled out by". */
-export function causePhrase({ text, clause }: Reason): string {
+function causePhrase({ text, clause }: Reason): string {
   const [, cause] = / ruled out by (.*?)\.?$/.exec(text) ?? [];
   return cause ?? `what Karpenter gives as ${quoted(clause)}`;
 }
@@ -132,7 +131,7 @@ export function untriedPhrase({ pool, fault }: PoolGroup): string | undefined {
   return fault?.type === 'unusable' ? `is not Ready: ${errorPhrase(fault)}` : undefined;
 }
 
-function needPhraseOf({ need: { pods: _, ...amounts } }: Verdict): string {
+function roomPhrase({ need: { pods: _, ...amounts } }: Verdict): string {
   return amountsPhrase(amounts, Math.ceil) || 'room';
 }
 
@@ -142,7 +141,7 @@ export function doubtPhrase(verdict: Verdict): string {
   if (offerings.length === 0) return 'has no node yet to show what it would launch';
   if (roomy.length > 0) return "no node so far is sure to meet the pod's rules and the pool's";
   return offerings.some((offering) => suits(offering, sets, verdict))
-    ? `no node so far is large enough: with the DaemonSets it needs ${needPhraseOf(verdict)}`
+    ? `no node so far is large enough: with the DaemonSets it needs ${roomPhrase(verdict)}`
     : 'no node so far has the labels that the pod asks for';
 }
 
