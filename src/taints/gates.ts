@@ -136,8 +136,9 @@ export function applyGates(judgements: readonly Judgement[], context: GateContex
       if (failure && now < failure.until) own.push(failure);
       if (brakeEngaged && key === HARD_TAINT) own.push({ reason: 'Brake', orphans, nodes });
       if (own.length === 0 && places-- <= 0) {
-        const oldest = spent.at(-1);
-        own.push({ reason: 'Budget', until: oldest === undefined ? undefined : oldest + window });
+        // Under a budget that has been lowered, the oldest removals expire without opening a place.
+        const opener = spent.slice(0, allowed).at(-1);
+        own.push({ reason: 'Budget', until: opener === undefined ? undefined : opener + window });
       }
       holds.set(judgement.node.name, own);
     }

@@ -90,6 +90,15 @@ test('the budget goes first to nodes that block pods, then to waits under way, a
   expect(result.holds.get('n11')).toEqual([{ reason: 'Budget', until: NOW + 9 * MINUTE }]);
 });
 
+test.each([
+  [2, NOW + 8 * MINUTE],
+  [0, undefined],
+])('a budget that is lowered to %i opens a place only once fewer removals than that are left', (allowed, until) => {
+  const removals = [1, 2, 3].map((minutes) => ({ key: HARD, at: NOW - minutes * MINUTE }));
+  const { holds } = gates([orphan('a')], { policy: { limits: { removals: allowed } }, removals });
+  expect(holds.get('a')).toEqual([{ reason: 'Budget', until }]);
+});
+
 test('each key has a budget of its own', () => {
   const spent = (key) => ({ policy: { limits: { removals: 1 } }, removals: [{ key, at: NOW }] });
   const nodes = [orphan('hard'), node('soft', { taints: [softTaint(NOW - 9 * HOUR)] })];
