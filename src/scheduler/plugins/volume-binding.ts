@@ -33,7 +33,9 @@ function isInTopology(terms: readonly V1TopologySelectorTerm[], node: Node): boo
   return terms.some(
     ({ matchLabelExpressions = [] }) =>
       matchLabelExpressions.length > 0 &&
-      matchLabelExpressions.every(({ key, values }) => values.some((value) => value === labelValue(node.labels, key))),
+      matchLabelExpressions.every(({ key, values = [] }) =>
+        values.some((value) => value === labelValue(node.labels, key)),
+      ),
   );
 }
 

@@ -27,7 +27,8 @@ function sameDisk(a: V1Volume, b: V1Volume): boolean {
   }
   if (a.iscsi && b.iscsi) return a.iscsi.iqn === b.iscsi.iqn && eitherWrites(a.iscsi, b.iscsi);
   if (a.rbd && b.rbd) {
-    const sameCluster = a.rbd.monitors.some((monitor) => b.rbd?.monitors.includes(monitor));
+    // A manifest may lack them.
+    const sameCluster = (a.rbd.monitors ?? []).some((monitor) => b.rbd?.monitors?.includes(monitor));
     return sameCluster && a.rbd.pool === b.rbd.pool && a.rbd.image === b.rbd.image && eitherWrites(a.rbd, b.rbd);
   }
   return false;

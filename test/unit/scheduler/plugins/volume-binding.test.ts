@@ -106,6 +106,11 @@ describe('a claim that waits for its pod', () => {
     });
   });
 
+  it('is provisioned nowhere by a class whose manifest gives a topology no values', () => {
+    const valueless = storageClass('local', { allowedTopologies: [{ matchLabelExpressions: [{ key: ZONE }] }] });
+    expect(judge(mounting('data'), [...nodes, valueless, waiting('data')]).fits).toEqual([]);
+  });
+
   it('is unchecked when volumes cannot be read, or the capacity that its driver tracks', () => {
     expect(judge(mounting('data'), [...nodes, local, waiting('data')], { PersistentVolume: UNREADABLE })).toMatchObject(
       {

@@ -10,6 +10,7 @@ it.each([
   [{ awsElasticBlockStore: { volumeID: 'vol-1', readOnly: true } }, ['b']],
   [{ iscsi: { iqn: 'iqn.d' } }, ['b']],
   [{ rbd: { monitors: ['m'], image: 'd' } }, ['b']],
+  [{ rbd: { image: 'd' } }, ['a', 'b']],
 ])('with %j mounted on a, a second pod fits %j', (source, fits) => {
   expect(judge(inline(source), [node('a'), node('b'), runningPod('holder', 'a', inline(source))]).fits).toEqual(fits);
 });
