@@ -1,8 +1,9 @@
 // A workload or a pod, as its manifest has it.
 
 import type { V1LabelSelector, V1PersistentVolumeClaim, V1PodSpec } from '@kubernetes/client-node';
-import type { ApiObject } from '../api/identity.ts';
+import { type ApiObject, ownerOf } from '../api/identity.ts';
 import { check, type Field, type Fields, fields, listOf, required } from '../api/schema/fields.ts';
+import { ownerReferences } from '../api/schema/metadata.ts';
 import { podSpec } from '../api/schema/pod-spec.ts';
 import { flag, integer, integerOrText, labels, text } from '../api/schema/scalars.ts';
 import { labelSelector } from '../api/schema/selectors.ts';
@@ -14,6 +15,7 @@ import { claimSpec } from '../resources/persistent-volume-claim.ts';
 import { InputError } from '../text/input-error.ts';
 import { requireValidContainers, requireValidValues } from './values.ts';
 
+const owned = fields({ metadata: fields({ ownerReferences }) });
 const claim = fields({ metadata: fields({ name: text }), spec: required(claimSpec) });
 const pod = fields({ metadata: fields({ labels }), spec: required(podSpec) });
 const strategy = fields({
@@ -83,6 +85,7 @@ export function workloadFrom(written: Written<WrittenWorkload['kind']>, object: 
     ...written,
     record: kind === 'Pod' ? undefined : project(kind, valid(RESOURCES[kind].schema, bare) as ApiObject),
     isNameGenerated: !(object.metadata as Fields).name,
+    owner: ownerOf(check(owned, object)),
     labels: podLabels,
     spec: template.spec as V1PodSpec,
     replicas: isJob ? demandOf('Job', { spec }).wanted : kind === 'Pod' ? 1 : spec.replicas,

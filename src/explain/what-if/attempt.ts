@@ -21,7 +21,7 @@ import { charge, type Excess, excessesOf, type Ledger, roomIn, unspecifiedIn, us
 import { type Mould, ordinalName, podLabelsOf, type Replica, register, replicaOf } from './replicas.ts';
 import type { World } from './world.ts';
 
-/** The most pods that Kubernetes supports in a cluster. */
+/** The most pods that Kubernetes supports in a cluster. Under --replicas the workloads share them. */
 const MAX_ALIKE = 150_000;
 /** Pods that see each other are fitted one by one, and each fit looks at all that came before. */
 const MAX_IN_TURN = 2000;
@@ -93,7 +93,8 @@ export class Attempt {
     // Each of a DaemonSet's pods has a node to itself, so their ports cannot clash.
     const footprint = daemonNodes ? { ...pod.footprint, hostPorts: [] } : pod.footprint;
     this.isAlike = isIndependent({ ...pod, footprint }) && !usesDevices(pod, world.view);
-    this.tried = daemonNodes ? wanted : Math.min(wanted, this.isAlike ? MAX_ALIKE : MAX_IN_TURN);
+    const share = Math.floor(MAX_ALIKE / (stage.replicas === undefined ? 1 : manifest.workloads.length));
+    this.tried = daemonNodes ? wanted : Math.min(wanted, Math.max(this.isAlike ? share : 0, MAX_IN_TURN));
     const hosts = new Map(this.old.map(({ name, nodeName }) => [name, nodeName]));
     this.#homes =
       daemonNodes ??

@@ -1,6 +1,7 @@
 // What some manifests would apply. An object that names no namespace has an empty one until `inNamespace`.
 
 import type { V1PersistentVolumeClaim, V1PodSpec } from '@kubernetes/client-node';
+import type { Owner } from '../../api/identity.ts';
 import type { Labels } from '../../api/selectors.ts';
 import type { WorkloadKind } from '../../resources/demand.ts';
 import { type Kind, RESOURCES, type RecordOf } from '../../resources/kinds.ts';
@@ -19,6 +20,8 @@ export interface WrittenWorkload extends Written<WorkloadKind | 'Pod'> {
   readonly record: Workload | undefined;
   /** Its name is only the stem of one, so it replaces nothing. */
   readonly isNameGenerated: boolean;
+  /** Only in an object that was exported from a cluster. */
+  readonly owner: Owner | undefined;
   readonly labels: Labels;
   readonly spec: V1PodSpec;
   /** How many pods it runs at once, where it says. */
@@ -63,8 +66,11 @@ export function inNamespace(manifest: Manifest, namespace: string): Manifest {
     if (earlier) notes.push(`${one.kind} ${one.name} is given twice: ${one.origin} replaces ${earlier.origin}.`);
     workloads.set(key, one);
   }
+  // `kubectl get all` gives a Deployment's ReplicaSets and pods too, which are not more replicas.
+  const isOwned = ({ namespace, owner }: WrittenWorkload): boolean =>
+    owner !== undefined && workloads.has(`${namespace}/${owner.kind}/${owner.name}`);
   return {
-    workloads: [...workloads.values()],
+    workloads: [...workloads.values()].filter((one) => !isOwned(one)),
     autoscalers: manifest.autoscalers.map(placed),
     objects: manifest.objects.map((one) => (RESOURCES[one.kind].namespaced ? placed(one) : one)),
     custom: manifest.custom.map(placed),

@@ -170,6 +170,10 @@ describe('one that exists', () => {
     expect(await placedBy(full, [deployment('web', 4, '2', { metadata: { namespace: 'other' } })])).toEqual([0]);
   });
 
+  test('counts once when it was exported with its ReplicaSet and pods', async () => {
+    expect(await tryAll(full, full[1])).toMatchObject([{ kind: 'Deployment', wanted: 4, placed: 4 }]);
+  });
+
   test('is told when its surge would not fit, and when that stalls the rollout', async () => {
     const withStrategy = (strategy) => tryOne(full, [deployment('web', 4, '2', { spec: { strategy } })]);
     expect((await withStrategy(undefined)).summary).toMatch(/room for none of that surge, so it would go more slowly/);
