@@ -11,7 +11,7 @@ export function spread(values) {
 export function scoreboard() {
   const startedAt = Date.now();
   const verdicts = [];
-  const row = (verdict, measure, text) => `${verdict.padEnd(8)}${measure.padEnd(36)}${text}`;
+  const row = (verdict, measure, text) => `${verdict.padEnd(8)}${measure.padEnd(40)}${text}`;
   const clock = () => new Date(Date.now() - startedAt).toISOString().slice(11, 19);
   const print = (line) => console.log(`${clock()}  ${line}`);
 

@@ -5,6 +5,7 @@ import { PODS_PER_NODE } from './cluster.ts';
 import { cpuSeconds, untilLeading, whileRunning } from './contenders.ts';
 
 export const CHANGES_PER_SECOND = 200;
+const HISTORY = '/api/v1/namespaces/taintwarden/configmaps/taintwarden-history';
 const PAGE_SIZE = 500;
 const SCRAPE_INTERVAL = 30_000;
 const SETTLING = 15_000;
@@ -32,19 +33,20 @@ async function coreShare(controller, during) {
 }
 
 export async function writesOf(controller) {
-  // PUT is left out for the Lease. The history goes with it; its own test holds that it rests.
+  // PUT is left out for the Lease. The history goes with it, so `quiet` looks at that itself.
   const counts = ['POST', 'PATCH'].map((method) => controller.metric('rest_client_requests_total', { method }));
   return (await Promise.all(counts)).reduce((sum, count = 0) => sum + count, 0);
 }
 
-export async function quiet({ etcd, nodes, stencils }, controller, { seconds, reporting }) {
+export async function quiet({ plane, etcd, nodes, stencils }, controller, { seconds, reporting }) {
   // V8 gives back the first sync's garbage some seconds after it.
   await sleep(Math.max(controller.lines.find(({ msg }) => msg === 'synced').time + SETTLING - Date.now(), 0));
-  const before = await writesOf(controller);
+  const historyVersion = async () => (await plane.api.get(HISTORY)).metadata.resourceVersion;
+  const [before, history] = [await writesOf(controller), await historyVersion()];
   const report = (count) => etcd.write(stencils.heartbeat(nodes[count % nodes.length]));
   const reports = () => atRate(reporting ? nodes.length / STATUS_REPORT_SECONDS : 0, seconds, report);
   const { percent } = await coreShare(controller, () => Promise.all([reports(), sleep(seconds * 1000)]));
-  return { percent, writes: (await writesOf(controller)) - before };
+  return { percent, writes: (await writesOf(controller)) - before + Number(history !== (await historyVersion())) };
 }
 
 /** Replaces pods all over the cluster. Each takes four changes, and every one of them alters the controller's record. */
