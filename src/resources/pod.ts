@@ -14,7 +14,7 @@ import { DIAGNOSIS } from '../api/well-known.ts';
 import { parseDuration, parseTime } from '../text/time.ts';
 import { failureOf, type PodFailure, withoutForeignMessage } from './pod-failure.ts';
 import { protobufResource } from './resource.ts';
-import { containerState, type WaitingContainer, waitingAmong } from './waiting-containers.ts';
+import { containerState, lastContainerState, type WaitingContainer, waitingAmong } from './waiting-containers.ts';
 
 /** A claim whose name ends as its pod's does is held as the rest of that name, so a StatefulSet has one footprint. */
 type PodVolume = V1Volume & { readonly claimStem?: string };
@@ -102,6 +102,7 @@ const actualResources = fields({ requests: at(2, quantities), limits: skippedInP
 const containerStatus = fields({
   name: at(1, text),
   state: at(2, containerState),
+  lastState: at(3, lastContainerState),
   resources: at(11, actualResources),
   allocatedResources: at(10, quantities),
 });

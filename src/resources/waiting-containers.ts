@@ -11,6 +11,8 @@ export interface WaitingContainer {
   readonly reason: string;
   /** Only where it tells what the kubelet's warning does, and so outlasts that. */
   readonly message?: string;
+  /** Only for one that keeps exiting, and was last killed for its memory. */
+  readonly isOutOfMemory?: true;
 }
 
 /** Any other message may quote a command line. */
@@ -32,11 +34,19 @@ export const containerState = fields({
   ),
 });
 
-export function waitingAmong(
-  statuses: readonly { readonly name?: string; readonly state?: ValueOf<typeof containerState> }[],
-): readonly WaitingContainer[] | undefined {
-  const waiting = statuses.flatMap(({ name = '', state }) =>
-    state?.waiting ? { name, ...withoutSecrets(state.waiting) } : [],
-  );
+export const lastContainerState = fields({ terminated: at(3, fields({ reason: at(3, text) })) });
+
+interface ContainerStatus {
+  readonly name?: string;
+  readonly state?: ValueOf<typeof containerState>;
+  readonly lastState?: ValueOf<typeof lastContainerState>;
+}
+
+export function waitingAmong(statuses: readonly ContainerStatus[]): readonly WaitingContainer[] | undefined {
+  const waiting = statuses.flatMap(({ name = '', state, lastState }): WaitingContainer | [] => {
+    if (!state?.waiting) return [];
+    const isOutOfMemory = state.waiting.reason === 'CrashLoopBackOff' && lastState?.terminated?.reason === 'OOMKilled';
+    return { name, ...withoutSecrets(state.waiting), ...(isOutOfMemory && { isOutOfMemory }) };
+  });
   return waiting.length > 0 ? shared(waiting) : undefined;
 }

@@ -95,6 +95,7 @@ const condition = (type, status, reason?) => ({ type, status, reason, message: r
 const resized = (name, rest) => ({
   name,
   state: { waiting: { reason: 'CrashLoopBackOff' } },
+  lastState: { terminated: { exitCode: 137, reason: 'OOMKilled' } },
   resources: { requests: { memory: '2Gi' } },
   ...rest,
 });

@@ -65,8 +65,8 @@ function runningInit(pod: Pod, { now }: Moment): Account | undefined {
   };
 }
 
-function describeWait({ name, reason }: WaitingContainer): string {
-  const meaning = WAITS.get(reason);
+function describeWait({ name, reason, isOutOfMemory }: WaitingContainer): string {
+  const meaning = isOutOfMemory ? 'it ran out of memory, and was killed (OOMKilled)' : WAITS.get(reason);
   return `Container ${name} is waiting${reason && ` (${reason})`}${meaning ? `: ${meaning}` : ''}.`;
 }
 
@@ -78,7 +78,11 @@ function fromStatus(pod: Pod, latest: string | undefined, { background }: Moment
     ? `The kubelet's warnings may go unseen: ${gap.detail}.`
     : 'The kubelet has no warning on record.';
   const commands = readLog(pod);
-  const advice: Advice[] = commands.length > 0 ? [forOwner(mend('read the log of its last run', ...commands))] : [];
+  const starved = waiting.find(({ isOutOfMemory }) => isOutOfMemory);
+  const step = starved
+    ? `give container ${starved.name} more memory, unless its log shows a leak`
+    : 'read the log of its last run';
+  const advice: Advice[] = commands.length > 0 ? [forOwner(mend(step, ...commands))] : [];
   const waits = waiting.slice(0, 3).map(describeWait);
   if (phase !== 'Pending') return { summary: sentences(...waits), advice };
   const progress = latest === 'Pulling' ? 'The kubelet is pulling an image.' : silence;
@@ -110,15 +114,21 @@ export function describeFailure({ failure, nodeName = '' }: Pod): string | undef
   return failure && `It failed on ${nodePhrase(nodeName)} with ${failure.reason}${words}.`;
 }
 
+/** What holds up a pod that has a node. */
+export function troubleOn(nodeName: string, pod: Pod, moment: Moment): Account {
+  const isStarting = pod.phase === 'Pending' && pod.deletionAt === undefined;
+  const { summary, advice } =
+    nodeTrouble(nodeName, moment) ?? (isStarting ? whyPending(pod, moment) : fromStatus(pod, undefined, moment));
+  const outdated = advice[0]?.isOwners ? outdatedInSeries(pod, moment.background) : undefined;
+  return { summary: sentences(summary, outdated?.summary), advice: [...(outdated?.advice ?? []), ...advice] };
+}
+
 export function accountOfScheduled(pod: Pod, moment: Moment): Account {
   const { nodeName, phase, deletionAt } = pod;
   if (isFinished(pod))
     return only(sentences(`The pod is not waiting for a node: it has finished (${phase}).`, describeFailure(pod)));
   if (nodeName === undefined) return only('The pod is being deleted, so no scheduler will place it.');
-  const { summary, advice } =
-    nodeTrouble(nodeName, moment) ??
-    (phase === 'Pending' && deletionAt === undefined ? whyPending(pod, moment) : fromStatus(pod, undefined, moment));
+  const { summary, advice } = troubleOn(nodeName, pod, moment);
   const state = `The pod is already scheduled, on ${nodeName}, and is ${deletionAt === undefined ? phase : 'being deleted'}.`;
-  const outdated = advice[0]?.isOwners ? outdatedInSeries(pod, moment.background) : undefined;
-  return { summary: sentences(state, summary, outdated?.summary), advice: [...(outdated?.advice ?? []), ...advice] };
+  return { summary: sentences(state, summary), advice };
 }

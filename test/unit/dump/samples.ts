@@ -107,7 +107,7 @@ const condition = (type, status, reason, message?) => ({ type, status, reason, m
 const statuses = ['main', 'side'].map((name) => ({
   name,
   state: { waiting: { reason: 'CrashLoopBackOff', message: SECRET } },
-  lastState: { terminated: { message: SECRET } },
+  lastState: { terminated: { reason: 'OOMKilled', message: SECRET } },
   resources: { requests: { cpu: '3' } },
   allocatedResources: { 'example.com/gpu': '4' },
 }));

@@ -8,6 +8,7 @@ import { findTaint } from '../../../resources/node.ts';
 import { shellCommand } from '../../../text/shell.ts';
 import { formatDuration, latest, MINUTE, SECOND } from '../../../text/time.ts';
 import { listed } from '../../../text/words.ts';
+import { orphanOn } from '../../departure.ts';
 import type { Remedy } from '../../fixes/remedy.ts';
 import { sentences } from '../../wording/phrases.ts';
 import { fixOf } from '../advice.ts';
@@ -114,6 +115,14 @@ export function down(inquiry: Inquiry): ScaleUp | undefined {
   });
 }
 
+function seeScaleDownThrough(nodes: string, group: string): Remedy {
+  return {
+    type: 'end-scale-down',
+    aim: 'mend',
+    text: `let the scale-down of ${nodes} end, and if it stalls, find out what holds up the drain. Until then group ${group} is at its maximum`,
+  };
+}
+
 /** Before 1.36 it counts a node with its own taint as one that is on its way, and then says nothing of the pod. */
 export function withheld(inquiry: Inquiry): ScaleUp | undefined {
   const { own, word, context } = inquiry;
@@ -129,9 +138,11 @@ export function withheld(inquiry: Inquiry): ScaleUp | undefined {
       2,
     );
     const text = `The autoscaler withholds a new node: it counts the tainted ${names} of group ${group.name} as a node on its way, and so adds none and says nothing.`;
+    const isLeaving = tainted.every((node) => !orphanOn(node, HARD_TAINT, context));
+    const atMaximum = isLeaving ? [fixOf(seeScaleDownThrough(names, group.name))] : [];
     return scaleUp('TaintedNode', text, {
       group,
-      fixes: () => (isAtMaximum(trial) ? [] : [growByHand(trial, inquiry)]),
+      fixes: () => (isAtMaximum(trial) ? atMaximum : [growByHand(trial, inquiry)]),
     });
   }
   return undefined;
