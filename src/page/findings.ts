@@ -30,7 +30,7 @@ function workloadView(workload: PageWorkload, choices: Choices): HTMLElement {
 }
 
 function itemView(item: PageItem, choices: Choices): HTMLElement {
-  const { severity, title, why, action, commands = [], workloads } = item;
+  const { severity, title, why, action, commands = [], alternative, workloads } = item;
   const nodes = item.nodes?.filter(choices.hasNode) ?? [];
   return element(
     'article',
@@ -39,6 +39,7 @@ function itemView(item: PageItem, choices: Choices): HTMLElement {
     why && element('p', {}, why),
     action && element('p', { class: 'action' }, element('b', {}, `${action.label}: `), action.text),
     ...commands.map(commandBlock),
+    alternative && element('p', { class: 'action' }, element('b', {}, 'Or: '), alternative),
     nodes.length > 0 && pagedList(nodes, 6, 'chips', (name) => button(name, () => choices.chooseNode(name))),
     workloads.length > 0 && pagedList(workloads, 3, 'workloads', (workload) => workloadView(workload, choices)),
   );

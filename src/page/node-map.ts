@@ -85,7 +85,7 @@ export class NodeMap {
     const view = element(
       'div',
       { id: `node-${node.position}`, role: 'option' },
-      isNamed && element('span', {}, node.name),
+      isNamed && element('span', {}, node.label),
     );
     view.style.setProperty('--full', `${fullnessOf(node)}%`);
     const cell = { node, group, view, mark: BY_STATE.markOf(node) };

@@ -4,14 +4,16 @@ import { groupBy } from '../../api/group-by.ts';
 import { qualifiedName } from '../../api/identity.ts';
 import type { Amounts } from '../../api/quantity.ts';
 import { Diagnoser, type Diagnosis } from '../../explain/diagnose.ts';
+import type { Fix } from '../../explain/fixes/remedy.ts';
 import { lineageOf, type WorkloadName } from '../../explain/lineage.ts';
-import { accountOfScheduled } from '../../explain/starting/index.ts';
+import { troubleOn } from '../../explain/starting/index.ts';
 import { waitingReason } from '../../explain/useless-nodes/agents.ts';
 import { awaitsNode, type Pod, type UnscheduledPod } from '../../resources/pod.ts';
 import type { ReportContext } from '../basis.ts';
 import type { Subject } from '../pending.ts';
 import { adviceReport, type Explained, type FixReport, type PodReport, podReport, type ScaleUpReport } from '../pod.ts';
 import { workloadReport } from '../workload.ts';
+import { allOrphansFix } from './all-orphans.ts';
 import { type BlockerMap, blockerMapOf } from './blocker-map.ts';
 
 /** The worst first. `coming` has a node on its way, and is only waiting. */
@@ -25,6 +27,8 @@ export interface StuckWorkload extends WorkloadName, Pick<PodReport, 'namespace'
   readonly pods: number;
   readonly since: number | null;
   readonly scaleUp: ScaleUpReport | null;
+  /** Only for pods that have a node, where the trouble is the node's. */
+  readonly nodes?: readonly string[];
   /** Only for pods that wait for a node. */
   readonly placing?: Pick<PodReport, 'evidence' | 'unchecked'> & {
     readonly requests: Amounts;
@@ -34,9 +38,13 @@ export interface StuckWorkload extends WorkloadName, Pick<PodReport, 'namespace'
 
 export interface RootCause extends Pick<StuckWorkload, 'cause' | 'summary' | 'pods' | 'since'> {
   readonly stage: Stage;
+  /** Those of its workloads. */
+  readonly nodes: readonly string[];
   /** The largest first. The summary is the first one's. */
   readonly workloads: readonly [StuckWorkload, ...StuckWorkload[]];
   readonly fix: FixReport | undefined;
+  /** One that places all the pods, where `fix` does not. */
+  readonly fullFix: FixReport | undefined;
   /** False where the fix is the first workload's, and each of the others needs the like of it. */
   readonly isFixShared: boolean;
 }
@@ -49,7 +57,7 @@ interface Case {
   readonly isFixShared: boolean;
   readonly waiting?: {
     readonly pods: readonly UnscheduledPod[];
-    fixFor(company: readonly UnscheduledPod[]): FixReport | undefined;
+    fixesFor(company: readonly UnscheduledPod[]): readonly FixReport[] | undefined;
   };
 }
 
@@ -69,6 +77,12 @@ function rootOf({ fixes: [fix], lineage }: Diagnosis): string | undefined {
   return steps && JSON.stringify(steps);
 }
 
+const fallsShort = ({ reach }: FixReport): boolean => reach !== undefined && reach.places < reach.of;
+
+function isShared({ remedies }: Fix): boolean {
+  return remedies.every(({ patchSpec, isOwners }) => !patchSpec && !isOwners);
+}
+
 function placingCase({ diagnosis, pods }: Explained, withBlockers: boolean): Case {
   const { pod, context, fixes } = diagnosis;
   const { namespace, workload, cause, summary, scaleUp, evidence, unchecked, ...report } = podReport(diagnosis);
@@ -77,22 +91,24 @@ function placingCase({ diagnosis, pods }: Explained, withBlockers: boolean): Cas
   return {
     root: root ?? summary,
     stage: scaleUp?.state === 'Coming' ? 'coming' : 'placing',
-    isFixShared: fixes[0]?.remedies.every(({ patchSpec, isOwners }) => !patchSpec && !isOwners) ?? true,
+    isFixShared: fixes.slice(0, 1).every(isShared),
     workload: {
       ...(workload ?? { kind: 'Pod', name: pod.name }),
       ...{ namespace, cause, summary, scaleUp, fixes: report.fixes, pods: pods.length },
       since: earliest(pods.map(({ unscheduled }) => unscheduled.createdAt)),
       placing: { evidence, unchecked, requests: pod.footprint.requests, blockers },
     },
-    waiting: { pods, fixFor: jointFixFinder(pod, context, root) },
+    waiting: { pods, fixesFor: jointFixFinder(pod, context, root) },
   };
 }
 
 /** Apart from the diagnosis, which is too large to keep. */
 function jointFixFinder(pod: UnscheduledPod, context: Diagnosis['context'], root: string | undefined) {
-  return (company: readonly UnscheduledPod[]): FixReport | undefined => {
+  return (company: readonly UnscheduledPod[]): readonly FixReport[] | undefined => {
     const joint = new Diagnoser({ ...context, company }).diagnose(pod, context.background);
-    return rootOf(joint) === root ? podReport(joint).fixes[0] : undefined;
+    if (rootOf(joint) !== root) return undefined;
+    const [first, ...rest] = podReport({ ...joint, fixes: joint.fixes.filter(isShared) }).fixes;
+    return first && [(fallsShort(first) && allOrphansFix(joint)) || first, ...rest];
   };
 }
 
@@ -123,18 +139,30 @@ function creatingCases({ families, hindrances }: Subject, { view, now }: ReportC
 }
 
 function startingCases({ pods, backgrounds, workloads }: Subject, { view, now }: ReportContext): Case[] {
-  const kinOf = (pod: Pod): string => `${pod.namespace}/${pod.owner?.name ?? pod.name}/${waitingReason(pod)}`;
+  const isStranded = ({ nodeName = '' }: Pod): boolean => view.get('Node', nodeName)?.ready === false;
+  const kinOf = (pod: Pod): string =>
+    `${pod.namespace}/${pod.owner?.name ?? pod.name}/${isStranded(pod) || waitingReason(pod)}`;
   const scheduled = pods.filter((pod) => !awaitsNode(pod));
   return Array.from(groupBy(scheduled, kinOf).values(), (kin): Case => {
     const [pod] = kin;
-    const { namespace } = pod;
-    const { summary, advice } = accountOfScheduled(pod, { view, background: backgrounds?.get(namespace) ?? view, now });
+    const { namespace, nodeName = '' } = pod;
+    const { summary, advice } = troubleOn(nodeName, pod, {
+      view,
+      background: backgrounds?.get(namespace) ?? view,
+      now,
+    });
+    // A pull that keeps failing goes back and forth between these two.
+    const reason = waitingReason(pod)?.replace('ErrImagePull', 'ImagePullBackOff') ?? 'NotStarted';
+    const isNodes = !advice[0]?.isOwners;
     const workload = {
       ...(lineageOf(pod, workloads).workload ?? { kind: 'Pod', name: pod.name }),
-      ...{ namespace, summary, cause: waitingReason(pod) ?? 'NotStarted', fixes: advice.map(adviceReport) },
-      ...{ pods: kin.length, since: null, scaleUp: null },
+      ...{ namespace, summary, cause: isStranded(pod) ? 'NodeNotReady' : reason, fixes: advice.map(adviceReport) },
+      ...{ pods: kin.length, scaleUp: null, nodes: isNodes ? kin.flatMap((one) => one.nodeName ?? []) : [] },
+      // One that has run may have done so for months.
+      since: earliest(kin.map(({ phase, boundAt }) => (phase === 'Pending' ? boundAt : null))),
     };
-    return { root: adviceRoot(workload), stage: 'starting', isFixShared: !advice[0]?.isOwners, workload };
+    const root = isStranded(pod) ? workload.cause : adviceRoot(workload);
+    return { root, stage: 'starting', isFixShared: isNodes && !isStranded(pod), workload };
   });
 }
 
@@ -158,8 +186,11 @@ function rootCauseOf(cases: readonly [Case, ...Case[]]): RootCause {
   })).sort((a, b) => b.workload.pods - a.workload.pods);
   const [lead = cases[0], ...others] = merged;
   const { stage, waiting, isFixShared, workload } = lead;
-  const isJoint = others.length > 0 && isFixShared && waiting !== undefined && workload.fixes.length > 0;
-  const joint = isJoint ? waiting.fixFor(interleaved(cases.map((one) => one.waiting?.pods ?? []))) : undefined;
+  const [best] = workload.fixes;
+  const isJoint = isFixShared && waiting !== undefined && best !== undefined && (others.length > 0 || fallsShort(best));
+  const joint = isJoint ? waiting.fixesFor(interleaved(cases.map((one) => one.waiting?.pods ?? []))) : undefined;
+  const fix = joint?.[0] ?? best;
+  const placesAll = (one: FixReport): boolean => one.aim !== 'change-intent' && !!one.reach && !fallsShort(one);
   return {
     stage,
     cause: workload.cause,
@@ -167,7 +198,9 @@ function rootCauseOf(cases: readonly [Case, ...Case[]]): RootCause {
     pods: merged.reduce((sum, one) => sum + one.workload.pods, 0),
     since: earliest(merged.map((one) => one.workload.since)),
     workloads: [workload, ...others.map((one) => one.workload)],
-    fix: joint ?? workload.fixes[0],
+    nodes: [...new Set(cases.flatMap((one) => one.workload.nodes ?? []))].sort(),
+    fix,
+    fullFix: fix && fallsShort(fix) ? joint?.find(placesAll) : undefined,
     isFixShared: others.length === 0 || (isJoint ? joint !== undefined : isFixShared),
   };
 }

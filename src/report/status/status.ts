@@ -1,6 +1,7 @@
 // What `status` reports: the whole cluster, the worst first.
 
-import { amountsPhrase, sentences } from '../../explain/wording/phrases.ts';
+import { SOFT_TAINT } from '../../api/well-known.ts';
+import { numeral, sentences } from '../../explain/wording/phrases.ts';
 import { nodeGroupsOf } from '../../groups/index.ts';
 import type { ControllerLease } from '../../resources/lease.ts';
 import type { ClusterModel } from '../../scheduler/model.ts';
@@ -10,13 +11,15 @@ import type { History } from '../history.ts';
 import type { TaintEntry } from '../taint-entry.ts';
 import { taintReport } from '../taints.ts';
 import type { DeviceEntry, StartupEntry } from '../useless-nodes.ts';
-import { type ClosedNodes, closedNodesOf, idleOn } from './closed-nodes.ts';
+import { type ClosedNodes, closedNodesOf, idleOn, idlePhrase } from './closed-nodes.ts';
 import { type GroupStatus, groupStatuses } from './groups.ts';
 import { autoscalersOf, controllerOf, type OperatorStatus } from './operators.ts';
 import type { RootCause } from './root-causes.ts';
 
 interface Findings extends Basis {
   readonly nodeCount: number;
+  readonly notReadyCount: number;
+  readonly cordonedCount: number;
   /** Each list has the worst first. */
   readonly closedNodes: readonly ClosedNodes[];
   readonly rootCauses: readonly RootCause[];
@@ -37,30 +40,36 @@ export interface StatusReport extends Findings {
 
 const podsOf = (causes: readonly RootCause[]): number => causes.reduce((sum, { pods }) => sum + pods, 0);
 
-function closedPhrase(closedNodes: readonly ClosedNodes[], model: ClusterModel): string | false {
-  const nodesOf = (some: readonly ClosedNodes[]): Set<string> => new Set(some.flatMap(({ nodes }) => nodes));
-  const { size } = nodesOf(closedNodes);
-  const idle = amountsPhrase(idleOn(nodesOf(closedNodes.filter((one) => Object.keys(one.idle).length > 0)), model));
-  const isOrphaned = closedNodes.every(({ type }) => type === 'orphaned');
-  const what = isOrphaned
-    ? `${size === 1 ? 'has' : 'have'} an orphaned taint`
-    : `${size === 1 ? 'needs' : 'need'} a look`;
-  return size > 0 && `${counted(size, 'node')} ${what}${idle && `, with ${idle} idle`}.`;
+const nodesOf = (some: readonly ClosedNodes[]): Set<string> => new Set(some.flatMap(({ nodes }) => nodes));
+
+function closedPhrase(closed: readonly ClosedNodes[], model: ClusterModel): string | false {
+  const { size } = nodesOf(closed);
+  const idle = idlePhrase(idleOn(nodesOf(closed.filter((one) => Object.keys(one.idle).length > 0)), model));
+  const taint = closed[0]?.key === SOFT_TAINT ? 'soft taint' : 'taint';
+  const what = closed.every(({ type }) => type === 'orphaned')
+    ? `${counted(size, 'node has', 'nodes have')} an orphaned ${taint}`
+    : counted(size, 'node needs a look', 'nodes need a look');
+  return size > 0 && `${what}${idle && `, with ${idle} idle`}.`;
 }
 
 function headlineOf(findings: Findings, isWhole: boolean, model: ClusterModel): string {
-  const { closedNodes, rootCauses, groups, autoscaler, controller, history } = findings;
+  const { nodeCount, closedNodes, rootCauses, groups, autoscaler, controller, history } = findings;
   const stuck = rootCauses.filter(({ stage }) => stage !== 'coming');
   const coming = podsOf(rootCauses) - podsOf(stuck);
   const failing = groups.filter(({ state }) => state === 'Failing').length;
   const worrying = [...history.removals, ...history.dryRuns].filter(({ isWorrying }) => isWorrying).length;
+  const down = nodesOf(closedNodes.filter(({ type }) => type === 'not-ready')).size;
+  const tainted = closedNodes.filter(({ type }) => type !== 'not-ready');
+  // A soft taint closes nothing, so it is told only where no other is.
+  const hard = tainted.filter(({ key }) => key !== SOFT_TAINT);
   const troubles = sentences(
-    closedPhrase(closedNodes, model),
+    down > 0 && `${numeral(down)} of ${counted(nodeCount, 'node')} ${down === 1 ? 'is' : 'are'} not Ready.`,
+    closedPhrase(hard.length > 0 ? hard : tainted, model),
     stuck.length > 0 &&
       `${counted(podsOf(stuck), 'pod is', 'pods are')} stuck, for ${counted(stuck.length, 'reason')}.`,
     failing > 0 && `${counted(failing, 'node group fails', 'node groups fail')}.`,
     autoscaler.state === 'Down' && 'The autoscaler is not at work.',
-    controller.state === 'Down' && 'The controller is not at work.',
+    controller.state === 'Down' && 'The taintwarden controller is not at work.',
     worrying > 0 && `${counted(worrying, 'past verdict')} may have been wrong.`,
   );
   const calm = isWhole ? 'Nothing is stuck.' : 'Nothing is stuck in what could be read.';
@@ -80,6 +89,8 @@ export function statusReport(
   const findings: Findings = {
     ...{ now, notes, policy: report.policy, isPolicyObvious: report.isPolicyObvious },
     ...{ nodeCount: report.nodes.length, closedNodes, rootCauses, taints: report.taints, history: report.history },
+    notReadyCount: model.nodes.filter(({ node }) => node.faults.some((one) => one.startsWith('Ready='))).length,
+    cordonedCount: model.nodes.filter(({ node }) => node.cordoned).length,
     uselessNodes: [...report.startupTaints.filter(({ starting }) => !starting), ...report.missingDevices],
     groups: groupStatuses(nodeGroupsOf(view, policy, now), rootCauses),
     autoscaler: autoscalersOf(context, model),

@@ -31,12 +31,13 @@ function closedFields(closed: ClosedNodes, now: number): Fields {
 }
 
 function causeFields(
-  { stage, cause, summary, pods, since, workloads, fix, isFixShared }: RootCause,
+  { stage, cause, summary, pods, since, workloads, nodes, fix, fullFix, isFixShared }: RootCause,
   now: number,
 ): Fields {
   return {
-    ...{ stage, cause, summary, pods, ageSeconds: ageInSeconds(since, now) },
+    ...{ stage, cause, summary, pods, ageSeconds: ageInSeconds(since, now), nodes },
     fix: fix ? { ...fixFields(fix), forAll: isFixShared } : null,
+    alternative: fullFix ? fixFields(fullFix) : null,
     workloads: workloads.map(({ namespace, kind, name, pods }) => ({ namespace, kind, name, pods })),
   };
 }

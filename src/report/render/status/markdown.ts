@@ -7,12 +7,13 @@ import { screenOf } from './text.ts';
 /** It holds what a terminal of this width would show. */
 const WIDTH = 100;
 
-function* itemMarkdown({ severity, title, why, action, commands = [], more }: Item): Iterable<string> {
+function* itemMarkdown({ severity, title, why, action, commands = [], alternative, more }: Item): Iterable<string> {
   yield severity === 'plain' ? `- ${inlineMarkdown(title)}\n` : `- **${inlineMarkdown(title)}**\n`;
   if (why) yield `  - ${inlineMarkdown(why)}\n`;
   if (action) yield `  - **${action.label}:** ${inlineMarkdown(action.text)}\n`;
-  if (more) yield `  - More: ${codeSpan(more)}\n`;
   if (commands.length > 0) yield codeBlock(commands, 2);
+  if (alternative) yield `  - **Or:** ${inlineMarkdown(alternative)}\n`;
+  if (more) yield `  - More: ${codeSpan(more)}\n`;
 }
 
 export function* statusMarkdown(report: StatusReport): Iterable<string> {

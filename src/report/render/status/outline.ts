@@ -1,14 +1,14 @@
 // The words of a status. The terminal, Markdown and the page each lay out this one outline.
 
-import { groupBy } from '../../../api/group-by.ts';
 import { qualifiedName } from '../../../api/identity.ts';
-import { amountsPhrase, numeral, sentences } from '../../../explain/wording/phrases.ts';
+import { SOFT_TAINT } from '../../../api/well-known.ts';
+import { sentences } from '../../../explain/wording/phrases.ts';
 import { PUT_BACK_NOTE } from '../../../taints/put-back.ts';
 import { shellCommand } from '../../../text/shell.ts';
 import { formatDuration, formatTime, wholeSeconds } from '../../../text/time.ts';
 import { capitalized, counted, listed } from '../../../text/words.ts';
 import { type DryRunEntry, describeDryRuns, type History } from '../../history.ts';
-import type { ClosedNodes } from '../../status/closed-nodes.ts';
+import { type ClosedNodes, idlePhrase } from '../../status/closed-nodes.ts';
 import type { GroupStatus } from '../../status/groups.ts';
 import type { OperatorStatus } from '../../status/operators.ts';
 import type { RootCause, StuckWorkload } from '../../status/root-causes.ts';
@@ -24,6 +24,8 @@ export interface Item {
   /** What follows, or what to do. It is never cut, since a proviso comes last. */
   readonly action?: { readonly label: string; readonly text: string };
   readonly commands?: readonly string[];
+  /** Another fix, where the action is not enough. */
+  readonly alternative?: string | undefined;
   /** The command that tells the rest. */
   readonly more?: string;
   readonly nodes?: readonly string[];
@@ -33,6 +35,8 @@ export interface Item {
 export interface Section {
   readonly title: string;
   readonly items: readonly Item[];
+  /** It gets the room that is left before the others do. */
+  readonly isMain?: boolean;
   /** Sums up the items that come after the first `shown`. */
   rest(shown: number): string;
 }
@@ -45,6 +49,7 @@ function agePhrase(since: number | null, isOfSeveral: boolean, now: number): str
 function closedItem(closed: ClosedNodes, now: number): Item {
   const { type, key, reason, nodes, since, idle, blockedPods, summary, next, fix } = closed;
   const what = {
+    'not-ready': reason === 'Unreachable' ? 'unreachable' : 'not Ready',
     orphaned: `${key} is orphaned (${reason})`,
     unknown: `${key} may be stuck (${reason})`,
     stuck: `start-up taint ${key} is stuck`,
@@ -52,16 +57,16 @@ function closedItem(closed: ClosedNodes, now: number): Item {
     'leftover-cordon': 'leftover cordon',
   }[type];
   const costs = [
-    amountsPhrase(idle) && `idles ${amountsPhrase(idle)}`,
+    idlePhrase(idle) && `idles ${idlePhrase(idle)}`,
     blockedPods > 0 && `keeps ${nodes.length > 1 ? 'at least ' : ''}${counted(blockedPods, 'pod')} Pending`,
   ].filter(Boolean);
   return {
-    severity: type === 'unknown' ? 'doubt' : 'fault',
+    severity: type === 'unknown' || key === SOFT_TAINT ? 'doubt' : 'fault',
     title: `${listed(nodes, 1)}: ${what}${agePhrase(since, nodes.length > 1, now)}`,
     why: sentences(costs.length > 0 && `That ${costs.join(', and ')}.`, summary),
     action: fix ? { label: 'Fix', text: fix.text } : { label: 'Next', text: next ?? '' },
-    ...(nodes.length === 1 && fix && { commands: fix.commands }),
-    more: shellCommand('taintwarden', 'taints', ...(nodes.length === 1 ? nodes : [])),
+    ...((nodes.length === 1 || type === 'not-ready') && fix && { commands: fix.commands }),
+    ...(type !== 'not-ready' && { more: shellCommand('taintwarden', 'taints', ...(nodes.length === 1 ? nodes : [])) }),
     nodes,
   };
 }
@@ -76,7 +81,8 @@ export function explainCommand({ kind, name, namespace }: StuckWorkload): string
 
 const CHECK_FIRST = 'First check the cluster for a scale-down that the dump would not show.';
 
-function causeItem({ stage, cause, summary, pods, since, workloads, fix, isFixShared }: RootCause, now: number): Item {
+function causeItem(rootCause: RootCause, now: number): Item {
+  const { stage, cause, summary, pods, since, workloads, nodes, fix, fullFix, isFixShared } = rootCause;
   const [first] = workloads;
   const state = {
     placing: 'without a node',
@@ -84,24 +90,27 @@ function causeItem({ stage, cause, summary, pods, since, workloads, fix, isFixSh
     starting: 'not running',
     coming: 'waiting for a new node',
   }[stage];
-  const label = workloads.length === 1 ? 'Fix' : isFixShared ? 'Fix for all' : 'Fix for the first';
+  const isForAll = workloads.length > 1 && fix?.reach?.places === fix?.reach?.of;
+  const label = !isFixShared ? 'Fix for the first' : isForAll ? 'Fix for all' : 'Fix';
+  const where = nodes.length > 0 ? ` on ${listed(nodes, 2)}` : '';
+  const why = (stage === 'coming' && first.scaleUp?.text) || summary;
+  const freesSeveral = cause === 'OrphanedTaint' && fix !== undefined && fix.changes.length > 1;
   return {
     severity: stage === 'coming' ? 'plain' : stage === 'starting' ? 'doubt' : 'fault',
-    title: `${listed(workloads.map(qualifiedName), 1)}: ${counted(pods, 'pod')} ${state} (${cause})${agePhrase(since, pods > 1, now)}`,
-    why: workloads.length > 1 ? `For ${qualifiedName(first)}: ${summary}` : summary,
+    title: `${listed(workloads.map(qualifiedName), 1)}: ${counted(pods, 'pod')} ${state}${where} (${cause})${agePhrase(since, pods > 1, now)}`,
+    why: workloads.length > 1 ? `For ${qualifiedName(first)}: ${why}` : why,
     ...(fix && { action: { label, text: sentences(fix.text, fix.checks.length > 0 && CHECK_FIRST) } }),
     ...(fix?.checks.length === 0 && { commands: fix.commands }),
-    more: explainCommand(first),
+    alternative: fullFix?.text,
+    more: freesSeveral ? shellCommand('taintwarden', 'taints', '--all-nodes') : explainCommand(first),
     workloads,
   };
 }
 
 function otherCauses(causes: readonly RootCause[]): string {
-  const podsOf = (some: readonly RootCause[]): number => some.reduce((sum, { pods }) => sum + pods, 0);
-  const tally = [...groupBy(causes, ({ cause }) => cause)]
-    .sort(([, a], [, b]) => podsOf(b) - podsOf(a))
-    .map(([cause, some]) => `${numeral(podsOf(some))} ${cause}`);
-  return `${counted(podsOf(causes), 'more pod')}, for ${counted(causes.length, 'reason')}: ${listed(tally)}.`;
+  const pods = causes.reduce((sum, one) => sum + one.pods, 0);
+  const names = listed([...new Set(causes.flatMap(({ workloads }) => workloads.map(qualifiedName)))]);
+  return `${counted(pods, 'more pod')}, for ${counted(causes.length, 'reason')}, in ${names}.`;
 }
 
 function groupItem({ name, summary, waitingPods }: GroupStatus): Item {
@@ -167,6 +176,13 @@ function noteItems({ notes, history, controller }: StatusReport): Item[] {
 /** Unless `isInFull`, the removals of a dry run that look right are told in one sentence. */
 export function sectionsOf(report: StatusReport, isInFull = false): Section[] {
   const { closedNodes, rootCauses, now } = report;
+  const causeSection = (title: string, causes: readonly RootCause[]): Section => ({
+    title,
+    isMain: causes.some(({ stage }) => stage !== 'coming'),
+    items: causes.map((cause) => causeItem(cause, now)),
+    rest: (shown) => otherCauses(causes.slice(shown)),
+  });
+  const isComing = ({ stage }: RootCause): boolean => stage === 'coming';
   const section = (title: string, items: Item[], noun: string): Section => ({
     title,
     items,
@@ -175,15 +191,16 @@ export function sectionsOf(report: StatusReport, isInFull = false): Section[] {
   return [
     {
       title: 'Taints and closed nodes',
+      isMain: true,
       items: closedNodes.map((closed) => closedItem(closed, now)),
       rest: (shown: number) =>
         `${counted(new Set(closedNodes.slice(shown).flatMap(({ nodes }) => nodes)).size, 'more node')}.`,
     },
-    {
-      title: 'Stuck workloads',
-      items: rootCauses.map((cause) => causeItem(cause, now)),
-      rest: (shown: number) => otherCauses(rootCauses.slice(shown)),
-    },
+    causeSection(
+      'Stuck workloads',
+      rootCauses.filter((cause) => !isComing(cause)),
+    ),
+    causeSection('New nodes on their way', rootCauses.filter(isComing)),
     section('Node groups', groupItems(report.groups), 'finding'),
     section('Recent removals', historyItems(report.history, now, isInFull), 'removal'),
     section('Notes', noteItems(report), 'note'),
@@ -197,7 +214,8 @@ export interface Fact {
 }
 
 /** What is always told, however much is wrong. */
-export function factsOf({ nodeCount, groups, taints, autoscaler, controller, policy, now }: StatusReport): Fact[] {
+export function factsOf(report: StatusReport): Fact[] {
+  const { nodeCount, notReadyCount, cordonedCount, groups, taints, autoscaler, controller, policy, now } = report;
   const live = new Set(taints.filter(({ verdict }) => verdict === 'live').map(({ node }) => node)).size;
   const size = `${counted(nodeCount, 'node')}${groups.length > 0 ? ` and ${counted(groups.length, 'node group')}` : ''}`;
   const operator = (label: string, { state, summary }: OperatorStatus): Fact => ({
@@ -207,6 +225,8 @@ export function factsOf({ nodeCount, groups, taints, autoscaler, controller, pol
   });
   const cluster = sentences(
     `${size} at ${formatTime(now)}.`,
+    notReadyCount > 0 && `${counted(notReadyCount, 'node is', 'nodes are')} not Ready.`,
+    cordonedCount > 0 && `${counted(cordonedCount, 'node is', 'nodes are')} cordoned.`,
     live > 0 && `${counted(live, 'node has', 'nodes have')} a live taint.`,
   );
   return [

@@ -34,6 +34,8 @@ export interface PageTaint {
 
 export interface PageNode {
   readonly name: string;
+  /** What fits in its cell. */
+  readonly label: string;
   /** Its cell in a map of blockers. */
   readonly position: number;
   readonly state: NodeState;
@@ -92,6 +94,14 @@ function stateOf(node: Node, taints: readonly TaintEntry[], faults: readonly Row
   );
 }
 
+const LONGEST_LABEL = 12;
+
+/** The nodes of a cloud's group differ only at the end of their host names. */
+export function labelOf({ name }: Pick<Node, 'name'>): string {
+  const host = name.replace(/(\.[a-z][^.]*)+$/, '');
+  return host.length > LONGEST_LABEL ? `…${host.slice(1 - LONGEST_LABEL)}` : host;
+}
+
 function pageNodesOf(report: StatusReport, context: ReportContext, model: ClusterModel): Map<Node, PageNode> {
   const judged = groupBy(report.taints, ({ node }) => node);
   const useless = groupBy(report.uselessNodes, ({ node }) => node);
@@ -111,6 +121,7 @@ function pageNodesOf(report: StatusReport, context: ReportContext, model: Cluste
       ];
       const page: PageNode = {
         name: node.name,
+        label: labelOf(node),
         position,
         state: stateOf(node, taints, faults),
         meters: metersOf(info, model),

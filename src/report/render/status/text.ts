@@ -8,11 +8,15 @@ const LABEL_WIDTH = 12;
 
 const SEE_ALL = 'For all of it: taintwarden status -o html > status.html';
 
-function* itemText({ severity, title, why, action, commands = [], more }: Item, layout: Layout): Iterable<string> {
+function* itemText(
+  { severity, title, why, action, commands = [], alternative, more }: Item,
+  layout: Layout,
+): Iterable<string> {
   yield layout.text(title, { indent: 2, style: STYLES[severity] });
   if (why) yield layout.text(why, { indent: 4 });
   if (action) yield layout.text(`${action.label}: ${action.text}`, { indent: 4, style: 'green' });
   for (const command of commands) yield layout.command(command, 6);
+  if (alternative) yield layout.text(`Or: ${alternative}`, { indent: 4, style: 'green' });
   if (more) yield layout.text(more, { indent: 4, label: 'More: ', style: 'dim' });
 }
 
