@@ -1,11 +1,10 @@
 // Judges a run by every version of every Node, in the order that the API server stored them.
 import { isDeepStrictEqual } from 'node:util';
 import { HARD, node, SOFT } from '../support/objects.ts';
-import { FENCE, NO_SCALE_DOWN } from '../support/warden.ts';
+import { FENCE, NO_SCALE_DOWN, REMOVED } from '../support/warden.ts';
 import { hardTaintOf, MANAGER } from './autoscaler.ts';
 import { STAMP } from './cluster.ts';
 import { HOLD } from './stories.ts';
-import { BUDGET } from './time-scale.ts';
 
 const OURS = ['fence', 'verdict', 'activity', 'removed'].map((name) => `taintwarden.io/${name}`);
 const isAutoscalers = ({ key }) => key === HARD || key === SOFT;
@@ -51,22 +50,22 @@ function damageDone(before, after, removed) {
 }
 
 /** A removal's record goes with its Node, so a process that starts later cannot count it. That is tallied apart. */
-function overspending(removals, deletedAt, starts, count) {
+function overspending(removals, deletedAt, { starts, budget }, count) {
   return removals.flatMap((removal) => {
     const { key, at, version, name } = removal;
-    const spent = removals.filter((other) => other.key === key && other.at <= at && at < other.at + BUDGET.window);
-    if (spent.length > BUDGET.removals / 2) count('removals with over half of the budget spent');
-    if (spent.length <= BUDGET.removals) return [];
+    const spent = removals.filter((other) => other.key === key && other.at <= at && at < other.at + budget.window);
+    if (spent.length > budget.removals / 2) count('removals with over half of the budget spent');
+    if (spent.length <= budget.removals) return [];
     const lost = (other) => deletedAt.get(other.uid) < version && starts.some((time) => other.at < time && time < at);
-    if (spent.filter((other) => !lost(other)).length > BUDGET.removals)
+    if (spent.filter((other) => !lost(other)).length > budget.removals)
       return [`${name}: removal ${spent.length} of ${key} in one window`];
     count('removals over budget, as records went with their nodes');
     return [];
   });
 }
 
-/** What went wrong, by check. `starts` holds the time at which each controller process started. */
-export function audit({ history, attempts, storyOf, crashes, starts, calmAt }, count) {
+/** What went wrong, by check. `starts` holds the time at which each controller process started, and `sentAt` that at which each removal reached a proxy. */
+export function audit({ history, attempts, storyOf, crashes, starts, sentAt, calmAt, budget }, count) {
   const nodes = new Map();
   const deletedAt = new Map();
   const removals = [];
@@ -88,18 +87,23 @@ export function audit({ history, attempts, storyOf, crashes, starts, calmAt }, c
     const problem = damageDone(before, after, removed);
     if (problem) damage.push(`${name}: ${problem}`);
     if (hasFence(before) && !hasFence(after) && hardTaintOf(after)) count('fences lifted with no removal');
+    // A controller whose clock is ahead must not be able to date a removal after the attempt that it cut short.
+    const latest = sentAt.get(`/api/v1/nodes/${name} ${annotations[REMOVED]}`);
     for (const { key, value = '' } of removed) {
-      const record = JSON.parse(annotations['taintwarden.io/removed'] ?? '[]').findLast((entry) => entry.key === key);
-      if (record?.value === value) removals.push({ ...record, at: Date.parse(record.at), uid, name, version });
+      const record = JSON.parse(annotations[REMOVED] ?? '[]').findLast((entry) => entry.key === key);
+      const at = Date.parse(record?.at);
+      if (record?.value === value && latest)
+        removals.push({ ...record, at, decidedBy: Math.min(at, latest), uid, name, version });
       else damage.push(`${name}: ${key} was removed with no record`);
       count(key === HARD ? 'hard taints removed' : 'soft taints removed');
     }
   }
 
-  for (const { key, at } of removals) if (key === HARD && at < calmAt) count('hard taints removed amid the faults');
-  const wasLive = ({ key, uid, value, version, at }) =>
+  for (const { key, decidedBy } of removals)
+    if (key === HARD && decidedBy < calmAt) count('hard taints removed amid the faults');
+  const wasLive = ({ key, uid, value, version, decidedBy }) =>
     key === HARD &&
-    attempts.some((one) => one.uid === uid && one.value === value && one.from < version && at < one.until);
+    attempts.some((one) => one.uid === uid && one.value === value && one.from < version && decidedBy < one.until);
   const remaining = (isWrong) => [...nodes.values()].filter(isWrong).map(lastWordOn);
   return {
     'no live taint is removed': removals
@@ -107,7 +111,7 @@ export function audit({ history, attempts, storyOf, crashes, starts, calmAt }, c
       .map(({ name, reason }) => `${name} (${storyOf.get(name)}), judged ${reason}`),
     "nothing of anyone else's is lost": damage,
     'no fence is left behind': remaining(hasFence),
-    'the budget is never exceeded': overspending(removals, deletedAt, starts, count),
+    'the budget is never exceeded': overspending(removals, deletedAt, { starts, budget }, count),
     'every orphan is freed': remaining(isUnfreed),
     'the process never crashes': crashes,
   };

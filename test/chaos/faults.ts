@@ -1,5 +1,6 @@
 // Each fault undoes itself, and returns whether it struck. One of each group runs at any time, so the groups overlap.
 import { sleep } from '../support/wait.ts';
+import { lastingFaults } from './lasting-faults.ts';
 import { isFencing, isFreshRead, isNodeWrite, isRemoval, isWatchOf } from './proxy.ts';
 import { CONFIRM_FOR, chaosPolicy } from './time-scale.ts';
 
@@ -96,13 +97,13 @@ function processFaults({ replicas, dice }) {
   };
 }
 
-function clusterFaults({ replicas, dice, warden, cluster }) {
+function clusterFaults({ replicas, dice, warden, cluster, budget }) {
   const { plane } = warden;
   const setPolicy = (policy) => cluster.insist(() => warden.setPolicy(policy));
   const changingPolicy = (choose) => async () => {
     await setPolicy(choose());
     await sleep(dice.between(300, 1500));
-    return setPolicy(chaosPolicy());
+    return setPolicy(chaosPolicy(budget));
   };
   const changes = [
     { dryRun: true },
@@ -113,7 +114,7 @@ function clusterFaults({ replicas, dice, warden, cluster }) {
   ];
   let token = warden.token;
   return {
-    'policy changed': changingPolicy(() => chaosPolicy(dice.pick(changes))),
+    'policy changed': changingPolicy(() => chaosPolicy(budget, dice.pick(changes))),
     'policy broken': changingPolicy(() => 'taints: [{key: 7'),
     'token rotated': async () => {
       const old = `Bearer ${token}`;
@@ -143,14 +144,15 @@ function clusterFaults({ replicas, dice, warden, cluster }) {
   };
 }
 
-/** `rest` is the pause after each fault, which lets the controller get far enough for the next one to matter. */
+/** `rest` is the pause after each fault, which lets the controller get far enough for the next one to matter. `delay` comes before the first. */
 export function faultGroups(world, diceFor) {
   return [
     { make: networkFaults, rest: 4500 },
     { make: processFaults, rest: 9000 },
     { make: clusterFaults, rest: 11_000 },
-  ].map(({ make, rest }) => {
+    { make: lastingFaults, rest: 20_000, delay: 30_000 },
+  ].map(({ make, rest, delay = 0 }) => {
     const dice = diceFor(make.name);
-    return { rest, deck: diceFor(`${make.name} order`), faults: make({ ...world, dice }) };
+    return { rest, delay, deck: diceFor(`${make.name} order`), faults: make({ ...world, dice }) };
   });
 }

@@ -11,9 +11,7 @@ import { faultGroups } from './faults.ts';
 import { startReplica } from './replicas.ts';
 import { SETUPS } from './setups.ts';
 import { ORDINARY, storiesOf } from './stories.ts';
-import { chaosPolicy, EVENT_LIFE, LONG_HOOK } from './time-scale.ts';
-
-const STORY_INTERVAL = 200;
+import { budgetFor, chaosPolicy, EVENT_LIFE, LONG_HOOK } from './time-scale.ts';
 
 function tally(names = []) {
   const counts = Object.fromEntries(names.map((name) => [name, 0]));
@@ -28,7 +26,8 @@ function* dealt(names, dice) {
   for (;;) yield* dice.some(names, names.length, names.length);
 }
 
-async function inflict({ faults, deck, rest }, count, isOver) {
+async function inflict({ faults, deck, rest, delay }, count, isOver) {
+  await sleep(delay);
   for (const name of dealt(Object.keys(faults), deck)) {
     // A fault that waits for a certain step gets a second chance to meet it.
     if ((await faults[name]()) || (!isOver() && (await faults[name]()))) count(name);
@@ -40,7 +39,11 @@ async function inflict({ faults, deck, rest }, count, isOver) {
 /** Returns when nothing is left to do, or nothing has been done for `patience`. */
 async function settle(cluster, patience, onProgress) {
   let fewest = Number.POSITIVE_INFINITY;
-  for (let deadline = Date.now() + patience; fewest > 0 && Date.now() < deadline; await sleep(2000)) {
+  for (
+    let deadline = Date.now() + patience;
+    fewest > 0 && Date.now() < deadline;
+    await sleep(Math.max(2000, Math.min(fewest * 10, 10_000)))
+  ) {
     const nodes = await cluster.insist((api) => api.list('/api/v1/nodes'));
     const left = nodes.filter(isUnfreed).length + nodes.filter(hasFence).length;
     if (Math.ceil(left / 100) < Math.ceil(fewest / 100)) onProgress(`${left} taints and fences to go`);
@@ -48,7 +51,7 @@ async function settle(cluster, patience, onProgress) {
   }
 }
 
-async function badDay(world, { seed, taints, patience, onProgress }) {
+async function badDay(world, { seed, taints, rate, patience, onProgress }) {
   const { cluster, replicas, setup } = world;
   const [seen, see] = tally();
   const autoscaler = autoscalerOf(cluster, setup, see);
@@ -75,7 +78,7 @@ async function badDay(world, { seed, taints, patience, onProgress }) {
     countKind(kind);
     if (told.length % 100 === 0) onProgress(`${told.length} of ${taints} nodes`);
     if (told.length === taints) break;
-    await sleep(STORY_INTERVAL);
+    await sleep(1000 / rate);
   }
   // The faults go on through the longest stories.
   await sleep(LONG_HOOK - EVENT_LIFE);
@@ -88,7 +91,7 @@ async function badDay(world, { seed, taints, patience, onProgress }) {
 }
 
 /** `bundle` is the program to run. The default `patience` outlasts the controller's longest back-off. */
-export async function runChaos({ seed, taints, setup, bundle, patience = 90_000, onProgress = () => {} }) {
+export async function runChaos({ seed, taints, rate = 5, setup, bundle, patience = 90_000, onProgress = () => {} }) {
   const plane = await startControlPlane({
     scheduler: false,
     apiServerFlags: { 'event-ttl': `${EVENT_LIFE}ms`, 'watch-cache-sizes': 'nodes#0', 'etcd-compaction-interval': 0 },
@@ -97,14 +100,21 @@ export async function runChaos({ seed, taints, setup, bundle, patience = 90_000,
   try {
     const warden = await install(plane);
     await serveMachines(plane.api, OPENSHIFT);
-    await warden.setPolicy(chaosPolicy());
+    const budget = budgetFor(rate);
+    await warden.setPolicy(chaosPolicy(budget));
     const since = (await plane.api.get('/api/v1/nodes')).metadata.resourceVersion;
-    const lives = { crashes: [], starts: [], warnings: [] };
+    const lives = { crashes: [], starts: [], warnings: [], sentAt: new Map() };
     while (replicas.length < 2) replicas.push(await startReplica(warden, bundle, lives));
-    const world = { warden, replicas, setup: SETUPS[setup], cluster: clusterOf(plane) };
-    const { see, calmAt, attempts, storyOf, ...counts } = await badDay(world, { seed, taints, patience, onProgress });
+    const world = { warden, replicas, budget, setup: SETUPS[setup], cluster: clusterOf(plane) };
+    const { see, calmAt, attempts, storyOf, ...counts } = await badDay(world, {
+      seed,
+      taints,
+      rate,
+      patience,
+      onProgress,
+    });
     const history = await nodeHistory(plane, since);
-    const failures = audit({ history, attempts, storyOf, calmAt, ...lives }, see);
+    const failures = audit({ history, attempts, storyOf, calmAt, budget, ...lives }, see);
     return { ...counts, failures, warnings: lives.warnings };
   } finally {
     await Promise.all(replicas.map((replica) => replica.stop()));

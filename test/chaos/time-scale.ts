@@ -26,13 +26,15 @@ export const CONTROLLER_FLAGS = [
   '--watch-timeout=4s',
 ];
 
-export const BUDGET = { removals: 30, window: 5000 };
+/** It keeps pace with the nodes that come each second. Behind a long line of old orphans, no live taint would be at risk. */
+export const budgetFor = (rate) => ({ removals: 6 * rate, window: 5000 });
 
-export function chaosPolicy({ confirmFor = CONFIRM_FOR, actions, dryRun, limits } = {}) {
+export function chaosPolicy(budget, { confirmFor = CONFIRM_FOR, actions, dryRun, limits } = {}) {
   const timers = { provenAfter: `${PROVEN_AFTER}ms`, unprovenAfter: `${UNPROVEN_AFTER}ms` };
   return {
     dryRun,
+    pods: { pendingFor: '0s' },
     taints: [HARD, SOFT].map((key) => ({ key, actions, confirmFor: `${confirmFor}ms`, ...timers })),
-    limits: { removals: BUDGET.removals, window: `${BUDGET.window}ms`, brake: { percent: 100 }, ...limits },
+    limits: { removals: budget.removals, window: `${budget.window}ms`, brake: { percent: 100 }, ...limits },
   };
 }

@@ -7,6 +7,7 @@ import { projectRoot } from './programs.ts';
 import { deleteAll, stage } from './scenarios.ts';
 
 export const FENCE = 'taintwarden.io/fence';
+export const REMOVED = 'taintwarden.io/removed';
 export const NO_SCALE_DOWN = 'cluster-autoscaler.kubernetes.io/scale-down-disabled';
 export const HISTORY_PATH = '/api/v1/namespaces/taintwarden/configmaps/taintwarden-history';
 const POLICY_PATH = '/api/v1/namespaces/taintwarden/configmaps/taintwarden-policy';
