@@ -17,8 +17,8 @@ export interface WorkQueueOptions {
   readonly clock: Clock;
   readonly logger: Logger;
   readonly observer: QueueObserver;
-  /** Such a key goes ahead of the others that wait. */
-  readonly isUrgent?: (key: string) => boolean;
+  /** The higher goes first. It is asked at each add, and can move a waiting key forward. */
+  readonly priorityOf?: (key: string) => number;
 }
 
 /** It may return how soon its key is due again. */
@@ -32,6 +32,8 @@ export class WorkQueue {
   readonly #options: WorkQueueOptions;
   readonly #queue: PQueue;
   readonly #states = new Map<string, 'waiting' | 'running' | 'running-stale'>();
+  /** Of the keys that wait. */
+  readonly #priorities = new Map<string, number>();
   readonly #failures = new Map<string, number>();
   /** Cancels the key's next run: a retry if it has `#failures`, and otherwise the one that its work asked for. */
   readonly #alarms = new Map<string, () => void>();
@@ -47,13 +49,16 @@ export class WorkQueue {
   add(key: string): void {
     const state = this.#states.get(key);
     if (state === 'running') this.#states.set(key, 'running-stale');
+    if (state === 'waiting' && !this.#stopped) this.#promote(key);
     const isBackingOff = this.#failures.has(key) && this.#alarms.has(key);
     if (state !== undefined || this.#stopped || isBackingOff) return;
-    const { clock, observer, isUrgent } = this.#options;
+    const { clock, observer, priorityOf } = this.#options;
     const addedAt = clock.elapsed();
     this.#states.set(key, 'waiting');
     observer.added();
-    void this.#queue.add(() => this.#process(key, addedAt), { priority: isUrgent?.(key) ? 1 : 0 });
+    const priority = priorityOf?.(key) ?? 0;
+    this.#priorities.set(key, priority);
+    void this.#queue.add(() => this.#process(key, addedAt), { id: key, priority });
     observer.depth(this.#queue.size);
   }
 
@@ -64,6 +69,13 @@ export class WorkQueue {
     this.#queue.clear();
     this.#options.observer.depth(0);
     await this.#queue.onIdle();
+  }
+
+  #promote(key: string): void {
+    const priority = this.#options.priorityOf?.(key) ?? 0;
+    if (priority <= (this.#priorities.get(key) ?? priority)) return;
+    this.#priorities.set(key, priority);
+    this.#queue.setPriority(key, priority);
   }
 
   #setAlarm(key: string, delay: number): void {
@@ -79,6 +91,7 @@ export class WorkQueue {
 
   async #process(key: string, addedAt: number): Promise<void> {
     const { clock, logger, observer } = this.#options;
+    this.#priorities.delete(key);
     // Work that never waits for I/O would otherwise run back to back, and starve the probes and the lease.
     await clock.yield();
     const startedAt = clock.elapsed();

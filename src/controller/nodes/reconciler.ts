@@ -48,7 +48,7 @@ export class NodeReconciler {
       clock,
       logger,
       observer: context.queueObserver('nodes'),
-      isUrgent: (name) => this.#isUrgent(name),
+      priorityOf: (name) => this.#priorityOf(name),
     });
     this.#autoscaler = new AutoscalerChanges(context);
     this.tracked = new TrackedNodes(context, {
@@ -99,10 +99,12 @@ export class NodeReconciler {
     return Boolean(this.tracked.get(name)?.judgements.length);
   }
 
-  /** Thousands of nodes may have a soft taint and an annotation to write. They must not delay a fence or a removal. */
-  #isUrgent(name: string): boolean {
+  /** Thousands of nodes may have only an annotation to write. They must not delay a fence or a removal. */
+  #priorityOf(name: string): number {
+    if (this.tracked.get(name)?.wait) return 2;
     const taints = this.#context.store.get('Node', name)?.taints ?? [];
-    return this.tracked.get(name)?.wait !== undefined || taints.some(({ key }) => key === HARD_TAINT);
+    if (!taints.some(({ key }) => key === HARD_TAINT)) return 0;
+    return this.tracked.hadPlace(name) ? 2 : 1;
   }
 
   #isOfInterest(node: Node): boolean {

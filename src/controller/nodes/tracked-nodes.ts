@@ -117,6 +117,11 @@ export class TrackedNodes {
     return this.#gates;
   }
 
+  /** Whether it passed every gate when they were last worked out. Judges nothing. */
+  hadPlace(name: string): boolean {
+    return this.#gates.holds.get(name)?.length === 0;
+  }
+
   /** Judges and gates one node on evidence that is newer than the watches'. */
   judgeAfresh(node: Node, view?: ClusterView): { judgements: Judgement[]; holds: readonly Hold[] | undefined } {
     const judgements = judgeNode(node, this.#judgeContext(view));

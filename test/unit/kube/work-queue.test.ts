@@ -74,8 +74,17 @@ test('work says when its key is next due, or that it never is', async () => {
 });
 
 test('an urgent key goes ahead of those that wait', async () => {
-  const { queue, runs } = queueFor(() => {}, { concurrency: 1, isUrgent: (key) => key === 'urgent' });
+  const { queue, runs } = queueFor(() => {}, { concurrency: 1, priorityOf: (key) => Number(key === 'urgent') });
   for (const key of ['running', 'waiting', 'urgent']) queue.add(key);
   await vi.advanceTimersByTimeAsync(10);
   expect(runs).toEqual(['running', 'urgent', 'waiting']);
+});
+
+test('a key that becomes urgent while it waits moves forward, and still runs once', async () => {
+  let urgent;
+  const { queue, runs } = queueFor(() => {}, { concurrency: 1, priorityOf: (key) => Number(key === urgent) });
+  for (const key of ['running', 'waiting', 'late']) queue.add(key);
+  for (urgent of ['running', 'late']) queue.add(urgent);
+  await vi.advanceTimersByTimeAsync(10);
+  expect(runs).toEqual(['running', 'late', 'waiting']);
 });
