@@ -1,12 +1,12 @@
 import PQueue from 'p-queue';
 import { afterEach, beforeEach, expect, test } from 'vitest';
-import { isFreshRead, isRemoval, isWatchOf, startProxy } from '../chaos/proxy.ts';
+import { isFreshRead, isNodeWrite, isRemoval, isWatchOf, startProxy } from '../chaos/proxy.ts';
 import { accessThrough } from '../chaos/replicas.ts';
 import { useInstallation } from '../support/installation.ts';
 import { HOUR, hardTaint, node, pod } from '../support/objects.ts';
 import { CONTROL_PLANE } from '../support/programs.ts';
 import { suite } from '../support/suite.ts';
-import { consistently, eventually } from '../support/wait.ts';
+import { consistently, eventually, sleep } from '../support/wait.ts';
 import { orphan, policyWith } from '../support/warden.ts';
 
 const ADMISSION = 'admissionregistration.k8s.io/v1';
@@ -43,6 +43,17 @@ suite('nothing starves a removal', CONTROL_PLANE, () => {
       await eventually(probe);
     };
   }
+
+  test('a removal that is due passes the orphans that only have an annotation to be written', async () => {
+    const crowd = range(120, (index) => orphan(`crowd-${index}`));
+    await Promise.all([...crowd, orphan('oldest', { taintedAt: Date.now() - 9 * HOUR })].map(warden.stage));
+    await warden.setPolicy(policyWith({}, { limits: { removals: 1, brake: { percent: 100 } } }));
+    const isAnnotation = (call) => isNodeWrite(call) && !isRemoval(call);
+    const annotations = proxy.intercept(isAnnotation, (call) => sleep(100).then(call.pass));
+    await start();
+    await freed('oldest');
+    expect(annotations.hits).toBeLessThan(80);
+  });
 
   test.each([
     ['every write', 'false'],
