@@ -5,10 +5,14 @@ const BINARY_UNITS = [
   ['Mi', 2 ** 20],
   ['Ki', 2 ** 10],
 ] as const;
-const MEBIBYTE = 2 ** 20;
+export const MEBIBYTE = 2 ** 20;
+/** What is cut to less than this share of its request would no longer do its work. */
+export const SMALLEST_SHARE = 0.25;
+
+export const isHugePages = (resource: string): boolean => resource.startsWith('hugepages-');
 
 export function isBytes(resource: string): boolean {
-  return ['memory', 'ephemeral-storage', 'storage'].includes(resource) || resource.startsWith('hugepages-');
+  return ['memory', 'ephemeral-storage', 'storage'].includes(resource) || isHugePages(resource);
 }
 
 /** Exact, and valid in a manifest. */
@@ -18,7 +22,7 @@ export function toQuantity(resource: string, amount: number): string {
   return unit ? `${amount / unit[1]}${unit[0]}` : String(amount);
 }
 
-/** To two decimals at most. Free room is rounded down, so that it never looks like enough when it is not. */
+/** To two decimals at most. Pass `Math.floor` for free room, so that it never looks like enough when it is not. */
 export function formatAmount(resource: string, amount: number, round = Math.round): string {
   const unit = isBytes(resource) ? BINARY_UNITS.find(([, size]) => amount >= size) : undefined;
   if (!unit) return toQuantity(resource, amount);

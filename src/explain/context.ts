@@ -22,6 +22,9 @@ export interface DiagnosisContext extends Waiting {
   judge(node: Node): readonly Judgement[];
 }
 
+/** Enough to answer for a workload, or for a pod that has its node: neither is tried on the model. */
+export type Moment = Pick<DiagnosisContext, 'view' | 'background' | 'now'>;
+
 /** What is known of a pod before its fixes are sought. */
 export interface Facts {
   readonly pod: UnscheduledPod;

@@ -1,7 +1,7 @@
 import type { ClusterView } from '../cluster/view.ts';
 import type { UnscheduledPod } from '../resources/pod.ts';
 import type { Cause, NodeFinding } from './causes/cause.ts';
-import { displacesReplicaOf } from './causes/insufficient-resource/fixes.ts';
+import { displacesReplicaOf } from './causes/insufficient-resource/make-room.ts';
 import { nominationOf } from './causes/nominated.ts';
 import type { DiagnosisContext, Facts } from './context.ts';
 import { autoscalerWord } from './events.ts';
@@ -11,12 +11,10 @@ import type { Fix } from './fixes/remedy.ts';
 import { fixesFor } from './fixes/search.ts';
 import { injectionsIn } from './injection.ts';
 import { lineageOf } from './lineage.ts';
-import { REVISION_LABEL } from './rollout.ts';
+import { REVISION_LABEL } from './replicas.ts';
 import { scaleUpOf } from './scale-up/index.ts';
 import { digestOfSpec, shapeOf } from './shape.ts';
 import { waitingReplicas } from './waiting.ts';
-
-export type { DiagnosisContext } from './context.ts';
 
 /** Facts, not prose. It holds a verdict on every node and reads the view, so word it at once and let it go. */
 export interface Diagnosis extends Facts {

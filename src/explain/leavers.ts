@@ -17,7 +17,7 @@ import { nodePhrase } from './wording/phrases.ts';
 /** A kubelet needs a little time after the grace period, to kill the containers and unmount the volumes. */
 const SLACK = 2 * MINUTE;
 const MAX_TRIALS = 8;
-/** Of more than this, none is spared a mention by a trial of its own. */
+/** To learn whether a leaver matters takes a trial, so among more than this, all are taken to. */
 const MAX_SIFTED = 8;
 
 export interface AwaitedRoom {

@@ -1,4 +1,5 @@
 // Where a pod came from: the workload that a person would edit, and the template that made it.
+
 import { isDeepStrictEqual } from 'node:util';
 import type { V1PodSpec } from '@kubernetes/client-node';
 import type { Owner } from '../api/identity.ts';
@@ -7,6 +8,7 @@ import type { ClusterView } from '../cluster/view.ts';
 import { isWorkloadKind } from '../resources/kinds.ts';
 import type { Pod } from '../resources/pod.ts';
 import type { Workload } from '../resources/workloads.ts';
+import { REVISION_LABEL } from './replicas.ts';
 
 export interface WorkloadName {
   readonly kind: string;
@@ -41,7 +43,7 @@ function isUnedited(kind: string, { owner, generation = 1, revision }: Workload,
 
 /** A Deployment names each ReplicaSet after itself and the hash that its pods carry. */
 function impliedDeployment({ kind, name }: Owner, pod: Pod): WorkloadName | undefined {
-  const suffix = `-${labelValue(pod.labels, 'pod-template-hash')}`;
+  const suffix = `-${labelValue(pod.labels, REVISION_LABEL)}`;
   return kind === 'ReplicaSet' && name.endsWith(suffix)
     ? { kind: 'Deployment', name: name.slice(0, -suffix.length) }
     : undefined;

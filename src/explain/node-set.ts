@@ -19,7 +19,7 @@ export interface AlikeNodes extends Blocked {
 }
 
 /** What one fit found, by a node's position in the model. */
-export interface NodeTable {
+interface NodeTable {
   nodeAt(position: number): Node;
   fitAt(position: number): NodeFit;
   /** Negative when the first comes nearer to taking the pod. */

@@ -2,12 +2,13 @@
 
 import type { ClusterView } from '../cluster/view.ts';
 import type { Pod } from '../resources/pod.ts';
-import { kubectlTarget, shellCommand } from '../text/shell.ts';
+import { shellCommand } from '../text/shell.ts';
 import { formatDuration, MINUTE } from '../text/time.ts';
 import { listed } from '../text/words.ts';
 import { type Advice, mend } from './fixes/advice.ts';
-import { kubectl, patchCommand } from './fixes/commands.ts';
+import { describeNodeCommand, kubectl, patchCommand } from './fixes/commands.ts';
 import type { Patch } from './fixes/json-patch.ts';
+import { sparesNamesake } from './fixes/json-patch.ts';
 import { nodePhrase, sentences } from './wording/phrases.ts';
 
 /** How the pod is spoken of. One of another namespace may have to go unnamed, with its finalizers. */
@@ -55,9 +56,7 @@ export function lookInto(leaver: Pod, mention: Mention, view: ClusterView): Advi
     kubelet: `mend ${node}: the events of ${who}, or the kubelet's log, say why it cannot be ended, such as a hung process, or a network or a volume that cannot be taken down`,
   }[hindrance];
   const describe =
-    hindrance === 'node'
-      ? shellCommand('kubectl', 'describe', ...kubectlTarget('node', nodeName))
-      : kubectl('describe', { kind: 'Pod', name }, namespace);
+    hindrance === 'node' ? describeNodeCommand(nodeName) : kubectl('describe', { kind: 'Pod', name }, namespace);
   return mend(text, describe);
 }
 
@@ -68,7 +67,7 @@ function forceCommands({ name, namespace, uid, finalizers }: Pod): string[] {
   const path = `/api/v1/namespaces/${encodeURIComponent(namespace)}/pods/${encodeURIComponent(name)}`;
   const body = shellCommand('printf', '%s', JSON.stringify(options));
   const release: Patch = [
-    { op: 'test', path: '/metadata/uid', value: uid },
+    ...sparesNamesake(uid),
     { op: 'test', path: '/metadata/finalizers', value: finalizers },
     { op: 'remove', path: '/metadata/finalizers' },
   ];

@@ -5,10 +5,9 @@ import type { ClusterView } from '../cluster/view.ts';
 import type { Claim } from '../resources/persistent-volume-claim.ts';
 import type { StorageClass } from '../resources/storage-class.ts';
 import { MINUTE } from '../text/time.ts';
-import { listed } from '../text/words.ts';
-import type { DiagnosisContext } from './context.ts';
+import { listed, quotation } from '../text/words.ts';
+import type { Moment } from './context.ts';
 import { claimEvents } from './events.ts';
-import { quotation } from './evidence/evidence.ts';
 import { type Account, mend, supply } from './fixes/advice.ts';
 import { kubectl } from './fixes/commands.ts';
 import { isNearMiss } from './fixes/spelling.ts';
@@ -16,8 +15,6 @@ import { sentences } from './wording/phrases.ts';
 
 /** Most volumes are made in seconds, and a shared file system in minutes. */
 const USUALLY_MADE_IN = 3 * MINUTE;
-
-export type Moment = Pick<DiagnosisContext, 'view' | 'background' | 'now'>;
 
 /** The first that matches what a provisioner says gives the advice. */
 const FAILURES: readonly (readonly [RegExp, string])[] = [
@@ -88,18 +85,18 @@ export function provisionerAccount(claim: Claim, storageClass: StorageClass, sin
       summary: 'It has begun, and has reported no failure, but is taking longer than most.',
       advice: [mend(`read the log of the controller of ${driver}, to see what it waits for`, look)],
     };
-  const isSilent =
+  const silence =
     events.length > 0 ? 'The provisioner has not picked up the claim.' : 'No event from it is to be seen.';
   if (installed.has(driver))
     return {
-      summary: `${isSilent} The driver is installed, so its controller may be down.`,
+      summary: `${silence} The driver is installed, so its controller may be down.`,
       advice: [mend(`check that the controller of ${driver} is running, and read its csi-provisioner's log`, look)],
     };
   const doubt = canBeSeen
     ? 'It has no CSIDriver, so it is probably not installed.'
     : 'Whether it is installed cannot be seen.';
   return {
-    summary: `${isSilent} ${doubt}`,
+    summary: `${silence} ${doubt}`,
     advice: [
       mend(
         `check that the ${driver.includes('/') ? 'provisioner' : 'driver'} ${driver} is installed and running`,

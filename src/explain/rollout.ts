@@ -1,12 +1,13 @@
 // Whether a Deployment that is in its own way can get by with the places that it has.
 
-import { isDeepStrictEqual } from 'node:util';
 import type { Node } from '../resources/node.ts';
 import type { Pod } from '../resources/pod.ts';
 import { counted } from '../text/words.ts';
 import type { DiagnosisContext, Facts } from './context.ts';
-import { kubectl } from './fixes/commands.ts';
+import { patchCommand } from './fixes/commands.ts';
+import type { Patch } from './fixes/json-patch.ts';
 import type { Remedy } from './fixes/remedy.ts';
+import { hasSameOwner, isSameDeployment, REVISION_LABEL } from './replicas.ts';
 import { waitingReplicas } from './waiting.ts';
 import { workloadPhrase } from './wording/phrases.ts';
 
@@ -19,16 +20,7 @@ interface Rollout {
   readonly stopsFirst: boolean;
 }
 
-export const REVISION_LABEL = 'pod-template-hash';
 const rollouts = new WeakMap<DiagnosisContext, Rollout>();
-
-export function isSameDeployment(pod: Pod, other: Pod): boolean {
-  const [ours, theirs] = [pod.labels[REVISION_LABEL], other.labels[REVISION_LABEL]];
-  if (pod.namespace !== other.namespace || !ours || !theirs) return false;
-  if (pod.owner && other.owner)
-    return pod.owner.name.slice(0, -ours.length) === other.owner.name.slice(0, -theirs.length);
-  return Object.entries(pod.labels).every(([key, value]) => key === REVISION_LABEL || other.labels[key] === value);
-}
 
 function isOtherRevision(pod: Pod, other: Pod): boolean {
   return pod.labels[REVISION_LABEL] !== other.labels[REVISION_LABEL] && isSameDeployment(pod, other);
@@ -70,9 +62,7 @@ function isOutnumbered(facts: Facts, rival: Pod): boolean {
 
 /** `rival` blocks the pod, and is a replica that is there to stay. */
 export function lacksPlace(facts: Facts, rival: Pod): boolean {
-  const { owner, namespace } = facts.pod;
-  const isSibling = owner !== undefined && namespace === rival.namespace && isDeepStrictEqual(owner, rival.owner);
-  return (isSibling && rival.deletionAt === undefined) || isOutnumbered(facts, rival);
+  return (hasSameOwner(facts.pod, rival) && rival.deletionAt === undefined) || isOutnumbered(facts, rival);
 }
 
 /** How many of the workload's pods have no place, however it is rolled out, if `rival` is one of its own. */
@@ -94,12 +84,12 @@ export function rolloutNote(facts: Facts, rival: Pod): string | false {
 }
 
 /** It fails if the Deployment has been scaled since, when it may have more replicas than places. */
-function oneAtATime({ wanted, isExact }: Rollout): string {
-  return JSON.stringify([
-    ...(isExact ? [{ op: 'test', path: '/spec/replicas', value: wanted }] : []),
+function oneAtATime({ wanted, isExact }: Rollout): Patch {
+  return [
+    ...(isExact ? [{ op: 'test', path: '/spec/replicas', value: wanted } as const] : []),
     { op: 'test', path: '/spec/strategy/type', value: 'RollingUpdate' },
     { op: 'add', path: '/spec/strategy/rollingUpdate', value: { maxSurge: 0, maxUnavailable: 1 } },
-  ]);
+  ];
 }
 
 export function replaceOldPod(facts: Facts, node: Node, old: Pod): Remedy | false {
@@ -121,8 +111,6 @@ export function replaceOldPod(facts: Facts, node: Node, old: Pod): Remedy | fals
     isGradual: true,
     leavers: [old],
     commands: ({ namespace }, { workload, manager }) =>
-      workload?.kind === 'Deployment' && !manager
-        ? [kubectl('patch', workload, namespace, '--type=json', '-p', oneAtATime(rollout))]
-        : [],
+      workload?.kind === 'Deployment' && !manager ? [patchCommand(workload, namespace, oneAtATime(rollout))] : [],
   };
 }

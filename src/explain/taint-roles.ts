@@ -8,7 +8,7 @@ import type { NodeBlocker } from '../scheduler/plugins.ts';
  * `condition`: the node is unwell, starting or stopping. `dedicated`: it is kept for other pods.
  * `platform`: it is no ordinary Linux machine, so a pod that was not made for it would not run there.
  */
-export type TaintRole = 'scale-down' | 'condition' | 'control-plane' | 'platform' | 'dedicated';
+type TaintRole = 'scale-down' | 'condition' | 'control-plane' | 'platform' | 'dedicated';
 
 export const ADD_ONS_ONLY = 'CriticalAddonsOnly';
 /** Found in the name of a device, and in the taints that keep nodes for it. */

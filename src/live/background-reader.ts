@@ -8,7 +8,7 @@ import { unboundClaimsOf } from '../cluster/unbound-claims.ts';
 import type { ClusterView } from '../cluster/view.ts';
 import { MAX_OWNERS } from '../explain/lineage.ts';
 import { isGatedByKueue } from '../explain/queues/systems.ts';
-import { isVolcanos } from '../explain/queues/volcano.ts';
+import { isForVolcano } from '../explain/queues/volcano.ts';
 import { ApiError } from '../kube/api-error.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { type Collection, listAll } from '../kube/list.ts';
@@ -79,7 +79,7 @@ export class BackgroundReader {
   }
 
   async queuesOf(pods: readonly UnscheduledPod[], namespace: string): Promise<void> {
-    const groups = new Set(pods.filter(isVolcanos).flatMap(({ unscheduled }) => unscheduled.queueEntry ?? []));
+    const groups = new Set(pods.filter(isForVolcano).flatMap(({ unscheduled }) => unscheduled.queueEntry ?? []));
     await Promise.all([
       pods.some(isGatedByKueue) && this.custom('Workload', namespace),
       ...(groups.size > 0 ? [this.custom('PodGroup', namespace), this.custom('Queue')] : []),

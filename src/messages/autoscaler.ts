@@ -2,11 +2,10 @@ import { counted, listed } from '../text/words.ts';
 import { clausesOf } from './clauses.ts';
 import { shortGroupName } from './failed-scale-up.ts';
 import { filterMeaning } from './filter-clause.ts';
-import { type Meaning, reasonOf } from './meaning.ts';
+import { type Meaning, reasonOf, SOME_GROUPS } from './meaning.ts';
 import { type DecodedMessage, decoded, type Incoming } from './message.ts';
 import { afterPrefix, between, cut, wholeNumber, withoutEnding } from './scan.ts';
 
-const GROUPS = { total: null, unit: 'nodeGroup' } as const;
 const NO_NODE = 'Cluster Autoscaler is not adding a node for the pod.';
 
 const SKIPPED = new Map<string, readonly [detail: string, by: string]>([
@@ -78,8 +77,8 @@ function leftToRequest(request: string): DecodedMessage {
   return decoded({
     author: 'autoscaler',
     summary: NO_NODE,
-    ...GROUPS,
-    reasons: [reasonOf({ words, count: null, meaning }, GROUPS)],
+    unit: 'nodeGroup',
+    reasons: [reasonOf({ words, count: null, meaning }, SOME_GROUPS)],
   });
 }
 
@@ -90,12 +89,12 @@ export function decodeNoScaleUp(body: string): DecodedMessage {
   const rest = afterPrefix(body, "(it wouldn't fit if a new node is added)") ?? body;
   const list = withLimitsJoined(afterPrefix(rest, ':') ?? rest);
   const reasons = clausesOf(list, groupMeaning).map((clause) =>
-    reasonOf({ ...clause, meaning: clause.meaning ?? quotaMeaning(clause.words) }, GROUPS),
+    reasonOf({ ...clause, meaning: clause.meaning ?? quotaMeaning(clause.words) }, SOME_GROUPS),
   );
   return decoded({
     author: 'autoscaler',
     summary: NO_NODE,
-    ...GROUPS,
+    unit: 'nodeGroup',
     reasons,
     countsOverlap: reasons.length > 1 ? null : false,
     firstFailureOnly: reasons.length > 0 || null,
@@ -115,8 +114,8 @@ export function decodeNodeLimit(body: string): DecodedMessage {
   return decoded({
     author: 'autoscaler',
     summary: 'Cluster Autoscaler is not adding nodes to any group.',
-    ...GROUPS,
-    reasons: [reasonOf({ words: `Max total nodes in cluster reached: ${body}`, count: null, meaning }, GROUPS)],
+    unit: 'nodeGroup',
+    reasons: [reasonOf({ words: `Max total nodes in cluster reached: ${body}`, count: null, meaning }, SOME_GROUPS)],
   });
 }
 
@@ -133,8 +132,8 @@ export function decodeGroupMisfit(body: string): DecodedMessage {
   return decoded({
     author: 'autoscaler',
     summary: `Cluster Autoscaler finds that a new node of ${subject.name} would not take the pod.`,
-    ...GROUPS,
-    reasons: clausesOf(list, groupMeaning).map((clause) => reasonOf(clause, GROUPS, subject)),
+    unit: 'nodeGroup',
+    reasons: clausesOf(list, groupMeaning).map((clause) => reasonOf(clause, SOME_GROUPS, subject)),
     firstFailureOnly: true,
     notes: ['It tries each node group in turn. One group that fits is enough.'],
   });
@@ -174,7 +173,7 @@ export function decodeResize(body: string): DecodedMessage {
   return decoded({
     author: 'autoscaler',
     summary: `Cluster Autoscaler is growing ${known ? growing(known) : `${shortGroupName(name)}${size}`}.`,
-    ...GROUPS,
+    unit: 'nodeGroup',
     incoming: known ? [known] : [],
   });
 }

@@ -101,7 +101,7 @@ const FORMS: readonly Form[] = [
   ],
 ];
 
-function nodeClause(words: string): Meaning | undefined {
+function ruledOutMeaning(words: string): Meaning | undefined {
   const [, driver] = /^(\S{1,253}) CSI driver is not installed on the node$/.exec(words) ?? [];
   if (driver)
     return {
@@ -126,7 +126,7 @@ function nodeClause(words: string): Meaning | undefined {
     : undefined;
 }
 
-export function bindingPhrase(words: string): Meaning | undefined {
+export function bindingMeaning(words: string): Meaning | undefined {
   const [, error] = /^(?:binding|Failed to bind) volumes: (.*)/.exec(words) ?? [];
   if (error === 'timed out waiting for the condition' || error === 'context deadline exceeded')
     return { code: 'VolumeUnbound', fact: "The pod's volumes were not provisioned and bound in time." };
@@ -139,5 +139,5 @@ export function bindingPhrase(words: string): Meaning | undefined {
   }
   return error
     ? { code: 'VolumeUnbound', fact: `The pod's volumes could not be bound: "${error}".` }
-    : nodeClause(words);
+    : ruledOutMeaning(words);
 }

@@ -1,9 +1,9 @@
 // One reason from a scheduler's filter. The autoscaler and Volcano run the same filters, and repeat their words.
 import { CORDON_TAINT, HARD_TAINT, KARPENTER_TAINT } from '../api/well-known.ts';
-import { bindingPhrase } from './binding-phrases.ts';
+import { bindingMeaning } from './binding-phrases.ts';
 import type { Meaning } from './meaning.ts';
-import { nodePhrase } from './node-phrases.ts';
-import { podPhrase } from './pod-phrases.ts';
+import { nodeMeaning } from './node-phrases.ts';
+import { podMeaning } from './pod-phrases.ts';
 import { afterPrefix, between, cut } from './scan.ts';
 
 const OLD_RESOURCE_NAMES = new Map([
@@ -31,7 +31,7 @@ function shortage(words: string): Meaning | undefined {
     ? OLD_RESOURCE_NAMES.get(words)
     : (OLD_RESOURCE_NAMES.get(spelling) ?? spelling);
   if (!name || name.includes(' ')) return undefined;
-  if (name === 'pods') return nodePhrase('Too many pods');
+  if (name === 'pods') return nodeMeaning('Too many pods');
   const by = `too little unreserved ${name} for the pod's request${figures ? ` (${figures})` : ''}`;
   return { code: 'InsufficientResource', detail: name, by };
 }
@@ -85,11 +85,11 @@ export function filterMeaning(clause: string): Meaning | undefined {
   const reason = unwrapped(clause);
   const words = afterPrefix(reason, 'node(s) ') ?? reason;
   return (
-    nodePhrase(words) ??
+    nodeMeaning(words) ??
     shortage(words) ??
     namedTaint(words) ??
     narrowed(words) ??
-    podPhrase(words) ??
-    bindingPhrase(words)
+    podMeaning(words) ??
+    bindingMeaning(words)
   );
 }

@@ -1,12 +1,10 @@
 // Reads a message that is a run of known forms, whatever stands between them.
-import { reasonOf } from './meaning.ts';
+import { reasonOf, SOME_NODES } from './meaning.ts';
 import type { Reason } from './message.ts';
 import { withoutEnding } from './scan.ts';
 
 /** Every repetition in the pattern is bounded, or runs to the end. A form with no `tell` is passed over. */
 export type Form = readonly [pattern: RegExp, detail?: string, tell?: (...parts: string[]) => string];
-
-export const NO_NODES = { total: null, unit: 'node' } as const;
 
 /** A name or an amount, which may hold a dot but does not end in one. */
 const WORD = String.raw`([^\s,;"]{0,252}[^\s,;".:])`;
@@ -21,7 +19,7 @@ export function pattern(source: TemplateStringsArray): RegExp {
 
 function unknown(text: string): Reason[] {
   const words = withoutEnding(text.replace(/^[\s.,;:]+/, ''), '.,; ');
-  return /\w/.test(words) ? [reasonOf({ words, count: null, meaning: undefined }, NO_NODES)] : [];
+  return /\w/.test(words) ? [reasonOf({ words, count: null, meaning: undefined }, SOME_NODES)] : [];
 }
 
 /** Undefined if no form is found. What comes before the first is taken for the columns of an event. */

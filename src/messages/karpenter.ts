@@ -1,8 +1,8 @@
 import { counted, listed } from '../text/words.ts';
 import { untolerated } from './filter-clause.ts';
-import { type Meaning, reasonOf } from './meaning.ts';
+import { type Meaning, reasonOf, SOME_GROUPS } from './meaning.ts';
 import { type DecodedMessage, decoded, type Incoming, type Reason, type ReasonCode } from './message.ts';
-import { podPhrase } from './pod-phrases.ts';
+import { podMeaning } from './pod-phrases.ts';
 import { afterPrefix, between, cut, withoutEnding } from './scan.ts';
 
 const TOPOLOGY = new Map<string, ReasonCode>([
@@ -109,9 +109,9 @@ const ABOUT_THE_POD: readonly (readonly [sign: string, meaning: Meaning])[] = [
   ],
 ];
 
-function podMeaning(words: string): Meaning | undefined {
+function meaningForAnyPool(words: string): Meaning | undefined {
   const claim = between(words, 'PersistentVolumeClaim "', '" not found');
-  if (claim !== undefined) return podPhrase(`persistentvolumeclaim "${claim}" not found`);
+  if (claim !== undefined) return podMeaning(`persistentvolumeclaim "${claim}" not found`);
   return ABOUT_THE_POD.find(([sign]) => words.includes(sign))?.[1];
 }
 
@@ -163,7 +163,6 @@ export function poolNamedBy(words: string): string | undefined {
 
 /** Karpenter's errors, one for each node pool, with "; " between them. */
 export function decodeNoNewNode(list: string): DecodedMessage {
-  const scope = { total: null, unit: 'nodeGroup' } as const;
   const reasons = withoutEnding(list)
     .split('; ')
     .filter((words) => words !== '')
@@ -171,16 +170,20 @@ export function decodeNoNewNode(list: string): DecodedMessage {
       const named = words.startsWith('incompatible with ') ? cut(words, '", ')[1] : undefined;
       const error = named?.startsWith('daemonset overhead=') ? cut(named, '}, ')[1] : named;
       const meaning = poolMeaning(error ?? words);
-      const aboutPod = meaning ? undefined : podMeaning(words);
-      if (aboutPod) return reasonOf({ words, count: null, meaning: aboutPod }, scope);
+      const aboutPod = meaning ? undefined : meaningForAnyPool(words);
+      if (aboutPod) return reasonOf({ words, count: null, meaning: aboutPod }, SOME_GROUPS);
       const pool = poolNamedBy(words);
       const subject = { name: pool === undefined ? 'a node pool' : `the node pool ${pool}`, plural: false };
-      return reasonOf({ words, count: null, meaning }, scope, meaning || pool !== undefined ? subject : undefined);
+      return reasonOf(
+        { words, count: null, meaning },
+        SOME_GROUPS,
+        meaning || pool !== undefined ? subject : undefined,
+      );
     });
   return decoded({
     author: 'karpenter',
     summary: 'Karpenter is not adding a node for the pod.',
-    ...scope,
+    unit: 'nodeGroup',
     reasons,
     notes:
       reasons.length > 1

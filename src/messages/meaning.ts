@@ -31,6 +31,10 @@ interface Subject {
 
 type Scope = Pick<DecodedMessage, 'total' | 'unit'>;
 
+/** For a message that gives no total. */
+export const SOME_NODES: Scope = { total: null, unit: 'node' };
+export const SOME_GROUPS: Scope = { total: null, unit: 'nodeGroup' };
+
 function subjectOf(count: number | null, { total, unit }: Scope): Subject {
   const noun = unit === 'node' ? 'node' : 'node group';
   if (count === null) return { name: `one or more ${noun}s`, plural: true };

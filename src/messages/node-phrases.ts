@@ -160,7 +160,7 @@ const BY_WORDS = new Map(
   ),
 );
 
-export function nodePhrase(words: string): Meaning | undefined {
+export function nodeMeaning(words: string): Meaning | undefined {
   return BY_WORDS.get(words);
 }
 

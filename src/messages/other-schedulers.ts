@@ -1,9 +1,8 @@
 // Schedulers and queues with words of their own. We say who holds the pod and why, and keep the words as `Other`.
 
 import { filterMeaning } from './filter-clause.ts';
-import { NO_NODES } from './forms.ts';
 import { decodeKueue } from './kueue.ts';
-import { reasonOf } from './meaning.ts';
+import { reasonOf, SOME_NODES } from './meaning.ts';
 import { type DecodedMessage, decoded } from './message.ts';
 import { afterPrefix, withoutEnding } from './scan.ts';
 import { decodeVolcano } from './volcano.ts';
@@ -26,7 +25,7 @@ function decodeKubelet(text: string): DecodedMessage | undefined {
   return decoded({
     author: 'kubelet',
     summary: "The pod was given a node, but that node's kubelet refused to run it.",
-    reasons: [reasonOf(clause, NO_NODES, { name: 'the node', plural: false })],
+    reasons: [reasonOf(clause, SOME_NODES, { name: 'the node', plural: false })],
   });
 }
 
@@ -35,5 +34,5 @@ export function decodeOtherScheduler(text: string): DecodedMessage | undefined {
   if (author === undefined || summary === undefined)
     return decodeKubelet(text) ?? decodeKueue(text) ?? decodeVolcano(text);
   const clause = { words: withoutEnding(text), count: null, meaning: undefined };
-  return decoded({ author, summary, reasons: [reasonOf(clause, NO_NODES)] });
+  return decoded({ author, summary, reasons: [reasonOf(clause, SOME_NODES)] });
 }

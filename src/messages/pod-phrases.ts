@@ -65,7 +65,7 @@ const FORMS: readonly (readonly [code: ReasonCode, fact: string, ...forms: strin
   ['ResourceClaim', 'A resource claim of the pod has not been created yet.', 'pod "%": ResourceClaim not created yet'],
 ];
 
-function irregularPhrase(words: string): Meaning | undefined {
+function irregularMeaning(words: string): Meaning | undefined {
   const gates = words.startsWith('waiting for scheduling gates: ') ? between(words, '[', ']') : undefined;
   if (gates !== undefined)
     return {
@@ -93,10 +93,10 @@ function irregularPhrase(words: string): Meaning | undefined {
   return undefined;
 }
 
-export function podPhrase(words: string): Meaning | undefined {
+export function podMeaning(words: string): Meaning | undefined {
   const name = between(words, '"', '"');
   const form = name === undefined ? words : words.replace(`"${name}"`, NAME);
   const [code, fact] = FORMS.find(([, , ...forms]) => forms.includes(form)) ?? [];
-  if (code === undefined || fact === undefined) return irregularPhrase(words);
+  if (code === undefined || fact === undefined) return irregularMeaning(words);
   return fact.includes(NAME) ? { code, detail: name, fact: fact.replace(NAME, () => `"${name}"`) } : { code, fact };
 }

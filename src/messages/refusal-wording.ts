@@ -1,5 +1,5 @@
 // A refusal to create a pod, in plain words.
-import { listed, truncated } from '../text/words.ts';
+import { listed, quotation, truncated } from '../text/words.ts';
 import { type DecodedMessage, decoded } from './message.ts';
 import { type LimitBreach, parseRefusal, type Refusal, refusedResource } from './refused-creation.ts';
 import { withoutEnding } from './scan.ts';
@@ -9,10 +9,6 @@ const NOUNS = new Map([
   ['replicasets', 'ReplicaSet'],
   ['jobs', 'Job'],
 ]);
-
-function quoted(words: string, most = 400): string {
-  return `"${truncated(withoutEnding(words.trim().replace(/\s+/g, ' ')), most)}"`;
-}
 
 function breachPhrase({ bound, resource, per, allowed, field, asked }: LimitBreach): string {
   const each = per === 'PersistentVolumeClaim' ? 'claim' : per.toLowerCase();
@@ -63,18 +59,18 @@ export function describeRefusal(refusal: Refusal, noun = 'pod'): string {
       return `The namespace enforces the Pod Security level ${refusal.level}, which the pod breaks: ${truncated(withoutEnding(refusal.violations), 900)}.`;
     case 'scc':
       return refusal.violations.length > 0
-        ? `No SCC that the pod's ServiceAccount may use allows the pod: ${quoted(refusal.violations.join('; '), 600)}.`
+        ? `No SCC that the pod's ServiceAccount may use allows the pod: ${quotation(refusal.violations.join('; '), 600)}.`
         : "The pod's ServiceAccount may use no SCC that allows the pod.";
     case 'missing':
       return `The pod names the ${refusal.kind} ${refusal.name}, which does not exist.`;
     case 'denied':
-      return `The admission ${refusal.by} ${refusal.name} denies the ${noun}: ${quoted(refusal.words)}.`;
+      return `The admission ${refusal.by} ${refusal.name} denies the ${noun}: ${quotation(refusal.words, 400)}.`;
     case 'webhook-down':
-      return `The admission webhook ${refusal.name} ${isCertificateFault(refusal.words) ? 'has a certificate that is not trusted' : 'does not answer'}, and no ${noun} is let in without it: ${quoted(refusal.words)}.`;
+      return `The admission webhook ${refusal.name} ${isCertificateFault(refusal.words) ? 'has a certificate that is not trusted' : 'does not answer'}, and no ${noun} is let in without it: ${quotation(refusal.words, 400)}.`;
     case 'namespace-terminating':
       return 'The namespace is being deleted.';
     case 'other':
-      return `The ${noun} is refused: ${quoted(refusal.words)}.`;
+      return `The ${noun} is refused: ${quotation(refusal.words, 400)}.`;
   }
 }
 

@@ -2,8 +2,8 @@
 import { counted, listed } from '../text/words.ts';
 import { clausesOf } from './clauses.ts';
 import { filterMeaning } from './filter-clause.ts';
-import { type Form, NO_NODES, pattern, readForms } from './forms.ts';
-import { reasonOf } from './meaning.ts';
+import { type Form, pattern, readForms } from './forms.ts';
+import { reasonOf, SOME_NODES } from './meaning.ts';
 import { type DecodedMessage, decoded, type Reason } from './message.ts';
 import { cut, withoutEnding } from './scan.ts';
 import { decodeTally } from './scheduler.ts';
@@ -78,7 +78,7 @@ function decodeMisfit(text: string): DecodedMessage | undefined {
   if (!found) return undefined;
   const [, node = '', list = ''] = found;
   const subject = { name: `node ${node}`, plural: false };
-  const reasons = clausesOf(list, filterMeaning).map((clause) => reasonOf(clause, NO_NODES, subject));
+  const reasons = clausesOf(list, filterMeaning).map((clause) => reasonOf(clause, SOME_NODES, subject));
   return decoded({ author: 'volcano', summary: `Volcano cannot place the pod on ${node}.`, reasons });
 }
 
@@ -109,7 +109,7 @@ function gangReason(words: string): Reason {
   const [states, outlooks = ''] = cut(cut(words, 'ready, ')[1] ?? '', '; Pending: ');
   const counts = new Map(countsIn(states));
   const least = counts.get('minAvailable');
-  if (least === undefined) return reasonOf({ words, count: null, meaning: undefined }, NO_NODES);
+  if (least === undefined) return reasonOf({ words, count: null, meaning: undefined }, SOME_NODES);
   counts.delete('minAvailable');
   const pods = [...counts.values()].reduce((sum, count) => sum + count, 0);
   const each = listed(

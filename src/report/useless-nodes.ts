@@ -6,7 +6,7 @@ import type { NodeRemedy } from '../explain/useless-nodes/agent-remedies.ts';
 import type { AgentState } from '../explain/useless-nodes/agents.ts';
 import { missingDevicesOf } from '../explain/useless-nodes/device-list.ts';
 import type { Trouble } from '../explain/useless-nodes/device-troubles.ts';
-import { startupTestFor } from '../explain/useless-nodes/startup-keys.ts';
+import { newStartupTest } from '../explain/useless-nodes/startup-keys.ts';
 import { startupPlans } from '../explain/useless-nodes/startup-remedies.ts';
 import { startupTaintsOf } from '../explain/useless-nodes/startup-taints.ts';
 import { sentences } from '../explain/wording/phrases.ts';
@@ -72,7 +72,7 @@ export function deviceEntries(
   nodes: readonly Node[],
   { view, policy, now }: Pick<ReportContext, 'view' | 'policy' | 'now'>,
 ): DeviceEntry[] {
-  const isStartup = startupTestFor(view, policy);
+  const isStartup = newStartupTest(view, policy);
   const started = nodes.filter((node) => !node.taints.some(({ key }) => isStartup(key, node)));
   return missingDevicesOf(started, view, now).map(({ node, resource, reason, agent, offer, why, remedy }) => ({
     node: node.name,

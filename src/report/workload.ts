@@ -2,12 +2,12 @@
 
 import type { ClusterView } from '../cluster/view.ts';
 import type { Cause } from '../explain/causes/cause.ts';
-import { quotation } from '../explain/evidence/evidence.ts';
 import type { WorkloadName } from '../explain/lineage.ts';
 import { type Family, type Headcount, headcountOf } from '../explain/workloads/family.ts';
 import type { Hindrance, WorkloadCause } from '../explain/workloads/index.ts';
 import { awaitsNode } from '../resources/pod.ts';
 import { formatDuration } from '../text/time.ts';
+import { quotation } from '../text/words.ts';
 import { adviceReport, type FixReport, type PodReport } from './pod.ts';
 
 export interface WorkloadAnswer {

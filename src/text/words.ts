@@ -13,6 +13,17 @@ export function truncated(text: string, most: number): string {
   return text.length <= most ? text : `${text.slice(0, most - 3)}...`;
 }
 
+/** Another program's words, on one line and in quotes, for a sentence that brings its own full stop. */
+export function quotation(message: string, most = 300): string {
+  return `"${truncated(
+    message
+      .trim()
+      .replace(/\s+/g, ' ')
+      .replace(/[., ]{1,9}$/, ''),
+    most,
+  )}"`;
+}
+
 export function capitalized(text: string): string {
   return text.charAt(0).toUpperCase() + text.slice(1);
 }

@@ -1,6 +1,7 @@
 import PQueue from 'p-queue';
 import type { ClusterView } from '../../cluster/view.ts';
-import { Diagnoser, type Diagnosis, type DiagnosisContext } from '../../explain/diagnose.ts';
+import type { DiagnosisContext } from '../../explain/context.ts';
+import { Diagnoser, type Diagnosis } from '../../explain/diagnose.ts';
 import { stateOf } from '../../explain/scale-up/scale-up.ts';
 import { shapeOf } from '../../explain/shape.ts';
 import { withSupply } from '../../live/read-supply.ts';

@@ -10,6 +10,7 @@ import { type Evidence, remarks } from '../evidence/evidence.ts';
 import type { Fit } from '../fit.ts';
 import { asRemedy } from '../fixes/advice.ts';
 import type { Fix, Remedy } from '../fixes/remedy.ts';
+import { fixOf } from '../fixes/remedy.ts';
 import { type AwaitedRoom, awaitedRoom } from '../leavers.ts';
 import {
   FORCING_RISK,
@@ -84,7 +85,7 @@ export function overdueLeaver(pod: UnscheduledPod, fit: Fit, context: DiagnosisC
       const wording = wordingOf(facts, true);
       const advice = lookInto(leaver, mentionOf(leaver, wording), context.view);
       const remedy: Remedy = { ...asRemedy(advice), type: 'end-leaver', discreet: false };
-      return [{ node: undefined, remedies: [remedy] }, force(room, wording)];
+      return [fixOf(remedy), force(room, wording)];
     },
   };
 }

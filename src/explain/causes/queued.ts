@@ -7,7 +7,7 @@ import { refusalOf } from '../events.ts';
 import type { Fit } from '../fit.ts';
 import { kueueAccount } from '../queues/kueue.ts';
 import { isGatedByKueue } from '../queues/systems.ts';
-import { type Gang, isVolcanos, volcanoAccount } from '../queues/volcano.ts';
+import { type Gang, isForVolcano, volcanoAccount } from '../queues/volcano.ts';
 import { type Finding, findingFrom } from './cause.ts';
 
 function gangOf({ namespace, unscheduled }: UnscheduledPod, { view, model }: DiagnosisContext): Gang {
@@ -26,7 +26,7 @@ export function queued(pod: UnscheduledPod, fit: Fit, context: DiagnosisContext)
     // The gate is what blocks it, whoever holds that.
     return findingFrom(account, 'queued', 'SchedulingGated');
   }
-  if (!isVolcanos(pod) || fit.blockers.length > 0) return undefined;
+  if (!isForVolcano(pod) || fit.blockers.length > 0) return undefined;
   const account = volcanoAccount(
     pod,
     { fitsSomewhere: fit.fits.size > 0, refusal: refusalOf(pod), gang: () => gangOf(pod, context) },

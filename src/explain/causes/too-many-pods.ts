@@ -1,8 +1,8 @@
 import type { Node } from '../../resources/node.ts';
-import type { Pod } from '../../resources/pod.ts';
 import { counted } from '../../text/words.ts';
 import type { Facts } from '../context.ts';
 import type { Remedy } from '../fixes/remedy.ts';
+import { givesWayTo } from '../replicas.ts';
 import { describeLimitSource, limitSourceOf } from '../useless-nodes/pod-limit.ts';
 import { nodePhrase, sentences } from '../wording/phrases.ts';
 import type { NodeCause } from './cause.ts';
@@ -28,14 +28,11 @@ function moreSlots(node: Node, count: number, { context }: Facts): Remedy | fals
   );
 }
 
-/** To move a replica of the same workload, or a pod that matters as much, would only make that one wait. */
 function moveLesserPods({ name }: Node, count: number, { pod, context }: Facts): Remedy | false {
-  const isLesser = ({ footprint, owner }: Pod): boolean =>
-    !footprint.daemon &&
-    !footprint.mirror &&
-    footprint.priority < pod.footprint.priority &&
-    (owner === undefined || owner.name !== pod.owner?.name);
-  const leavers = context.view.podsOn(name).filter(isLesser).slice(0, count);
+  const leavers = context.view
+    .podsOn(name)
+    .filter((other) => givesWayTo(pod, other))
+    .slice(0, count);
   const text = `move ${counted(count, 'pod')} of a lower priority off ${nodePhrase(name)}`;
   return leavers.length === count && { type: 'make-room', aim: 'change-intent', text, namesNode: true, leavers };
 }

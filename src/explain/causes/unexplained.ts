@@ -9,6 +9,7 @@ import { sentences } from '../wording/phrases.ts';
 import type { Finding } from './cause.ts';
 import { fitsPhrase } from './schedulable.ts';
 
+const MAX_REASONS = 3;
 const POOL_REASONS: readonly Reason['code'][] = ['NodeAffinity', 'NodeName', 'UntoleratedTaint', 'NodeUnschedulable'];
 
 /** The decoder's released output has no code for declared features, or for storage capacity. */
@@ -38,13 +39,17 @@ function summary({ fit, context, nominatedNode }: Facts, reasons: readonly Reaso
       reasons.length > 0 ? "This is the scheduler's own account." : 'The scheduler has given no reason.',
       ...reasons.map(({ text }) => text),
     );
-  const ours = `By the checks made here the pod fits on ${fitsPhrase(fit)}, but the scheduler refused it`;
-  if (!unseen)
-    return `${ours}, and its message does not show why. If the cluster has just changed, it will soon try again.`;
+  const words = (unseen ? [unseen] : reasons.slice(0, MAX_REASONS)).map(({ text }) => text);
+  const ours = `By the checks made here it would fit on ${fitsPhrase(fit)}`;
   const doubt = hidden
-    ? `Not all could be checked: ${hidden.detail}.`
-    : 'That is either not checked here, or has changed since.';
-  return sentences(`${ours}.`, unseen.text, doubt);
+    ? `${ours}, but not all could be checked: ${hidden.detail}.`
+    : `${ours}, so that reason is either not checked here, or has changed since.`;
+  const retry = `${ours}, which that message does not account for. If the cluster has just changed, the scheduler will soon try again.`;
+  return sentences(
+    `The scheduler has refused the pod${words.length > 0 ? '' : ', in a message that gives no reason'}.`,
+    ...words,
+    unseen ? doubt : retry,
+  );
 }
 
 export function unexplained(pod: UnscheduledPod, fit: Fit): Finding {

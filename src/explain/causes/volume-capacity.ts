@@ -3,7 +3,7 @@
 import type { UnscheduledPod } from '../../resources/pod.ts';
 import type { CapacityBlocker } from '../../scheduler/storage-capacity.ts';
 import { shellCommand } from '../../text/shell.ts';
-import { formatAmount, roundedDown, toQuantity } from '../amounts.ts';
+import { formatAmount, roundedDown, SMALLEST_SHARE, toQuantity } from '../amounts.ts';
 import type { Facts } from '../context.ts';
 import { decodedRefusalOf } from '../events.ts';
 import type { Fit } from '../fit.ts';
@@ -36,7 +36,7 @@ function mendPublisher(text: string): Remedy {
   return { type: 'publish-capacity', aim: 'mend', text, commands: () => [LIST_CAPACITIES] };
 }
 
-function checkProvisioner({ driver, storageClass }: Pick<CapacityBlocker, 'driver' | 'storageClass'>): Remedy {
+function checkProvisioner({ driver, storageClass }: CapacityBlocker): Remedy {
   const text = `check the provisioner of ${driver}: it must be running, with --enable-capacity and the right to write CSIStorageCapacity objects, and its log says why it publishes none for StorageClass ${storageClass}`;
   return { ...mendPublisher(text), discreet: true };
 }
@@ -55,7 +55,7 @@ function forShortage(shortage: Shortage, place: string, isAll: boolean): Remedy[
     isOwners: true,
   };
   const supply: Remedy = { type: 'add-storage', aim: 'supply', text, commands: () => [LIST_CAPACITIES] };
-  return isAll && largest >= requested / 4 ? [supply, smaller] : [supply];
+  return isAll && largest >= requested * SMALLEST_SHARE ? [supply, smaller] : [supply];
 }
 
 export const volumeCapacity: NodeCause<'VolumeCapacity'> = {

@@ -73,8 +73,3 @@ export function remarks(topic: Evidence['topic'], ...texts: readonly (string | f
 export function excerpt(message: string): string {
   return truncated(message, 260);
 }
-
-/** Another program's words, on one line and in quotes. */
-export function quotation(message: string, most = 260): string {
-  return `"${truncated(message.trim().replace(/\s+/g, ' ').replace(/\.$/, ''), most)}"`;
-}

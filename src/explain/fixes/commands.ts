@@ -3,7 +3,7 @@
 import type { UnscheduledPod } from '../../resources/pod.ts';
 import { kubectlTarget, shellCommand } from '../../text/shell.ts';
 import type { Lineage, WorkloadName } from '../lineage.ts';
-import { guarded, type Patch, under } from './json-patch.ts';
+import { guarded, type Patch, sparesNamesake, under } from './json-patch.ts';
 import { applyEdits, type Fix, type Remedy } from './remedy.ts';
 
 const TEMPLATE = '/spec/template/spec';
@@ -18,13 +18,19 @@ const EDITABLE: Readonly<Record<string, { readonly path: string; readonly replac
   CronJob: { path: `/spec/jobTemplate${TEMPLATE}`, replaces: true },
 };
 
+/** `namespace` is undefined for a kind that has none. */
 export function kubectl(
   verb: string,
   { kind, name }: WorkloadName,
-  namespace: string,
+  namespace: string | undefined,
   ...flags: readonly string[]
 ): string {
-  return shellCommand('kubectl', verb, ...kubectlTarget(kind.toLowerCase(), name), '-n', namespace, ...flags);
+  const scope = namespace === undefined ? [] : ['-n', namespace];
+  return shellCommand('kubectl', verb, ...kubectlTarget(kind.toLowerCase(), name), ...scope, ...flags);
+}
+
+export function describeNodeCommand(name: string): string {
+  return kubectl('describe', { kind: 'Node', name }, undefined);
 }
 
 /** A StatefulSet reuses the name, so it spares a namesake that has a node. */
@@ -33,7 +39,7 @@ export function deleteIfStuck({ name, namespace }: UnscheduledPod): string {
   return shellCommand('kubectl', 'delete', 'pod', '-n', namespace, selector);
 }
 
-export function patchCommand(target: WorkloadName, namespace: string, operations: Patch): string {
+export function patchCommand(target: WorkloadName, namespace: string | undefined, operations: Patch): string {
   return kubectl('patch', target, namespace, '--type=json', '-p', JSON.stringify(operations));
 }
 
@@ -60,10 +66,8 @@ function editCommands(edits: readonly Remedy[], pod: UnscheduledPod, lineage: Li
   const { name, namespace, uid, unscheduled } = pod;
   if (edits.length === 0) return [];
   if (edits.every(({ inPlace }) => inPlace)) {
-    // A namesake may have other gates.
-    const isSamePod: Patch = uid ? [{ op: 'test', path: '/metadata/uid', value: uid }] : [];
     const operations = under('/spec', applyEdits(unscheduled.spec, edits)?.patch ?? []);
-    return [patchCommand({ kind: 'Pod', name }, namespace, [...isSamePod, ...operations])];
+    return [patchCommand({ kind: 'Pod', name }, namespace, [...sparesNamesake(uid), ...operations])];
   }
   const edited = lineage.template && applyEdits(lineage.template, edits);
   const commands = patchTemplate(lineage, namespace, edited?.patch ?? []);

@@ -42,6 +42,11 @@ export function stillAbsent({ path }: JSONPatchOperation): JSONPatchOperation {
   return { op: 'test', path, value: null };
 }
 
+/** Fails on an object that has been made again under the same name. A manifest has no UID to test. */
+export function sparesNamesake(uid: string): Patch {
+  return uid ? [{ op: 'test', path: '/metadata/uid', value: uid }] : [];
+}
+
 /** The patch, made to fail if a value that it replaces or removes has changed. A whole object is too long to test. */
 export function guarded(original: unknown, patch: Patch): Patch {
   let document = original;

@@ -16,7 +16,7 @@ import { storageProvisos } from '../causes/volume-capacity.ts';
 import type { Facts } from '../context.ts';
 import { blockersOf } from '../misses.ts';
 import type { NodeFit } from '../node-set.ts';
-import { type Label, meets, requirementsOf, unmetBy, valueOn } from '../requirements.ts';
+import { type Label, meets, requirementsOf, termRequirements, unmetBy, valueOn } from '../requirements.ts';
 import { foreignGroupOf } from '../scale-up/karpenter/foreign-group.ts';
 import { stateOf } from '../scale-up/scale-up.ts';
 import { ADD_ONS_ONLY, roleOf } from '../taint-roles.ts';
@@ -28,30 +28,30 @@ import { applyEdits, type Fix, type Reach, type Remedy, wouldFit } from './remed
 /** No node can have this name. */
 const NEW_NODE = '(new node)';
 
-/** The labels by which the model node is in the right pool and, for a pod with volumes, in the right zone. */
-function labelsToKeep({ pod, context }: Facts, model: Node): Label[] {
+/** The labels by which the sample node is in the right pool and, for a pod with volumes, in the right zone. */
+function labelsToKeep({ pod, context }: Facts, sample: Node): Label[] {
   const { spec } = pod.unscheduled;
   const tied = (spec.volumes ?? []).flatMap(({ persistentVolumeClaim }) => {
     const claim = context.view.get('PersistentVolumeClaim', persistentVolumeClaim?.claimName ?? '', pod.namespace);
     const terms = context.view.get('PersistentVolume', claim?.volumeName ?? '')?.traits.nodeAffinity?.nodeSelectorTerms;
-    return requirementsOf({ containers: [] }, terms);
+    return terms?.flatMap(termRequirements) ?? [];
   });
   return [...requirementsOf(spec), ...tied].flatMap((requirement): Label[] => {
-    const value = valueOn(model, requirement);
-    const keeps = requirement.list !== 'matchFields' && value !== undefined && meets(model, requirement);
+    const value = valueOn(sample, requirement);
+    const keeps = requirement.list !== 'matchFields' && value !== undefined && meets(sample, requirement);
     return keeps && requirement.operator !== 'NotIn' ? [[requirement.key, value]] : [];
   });
 }
 
-/** The model node's zone, say, where the pod's rules about other pods go by zones. */
-function domainsToKeep({ pod }: Facts, model: Node): Label[] {
+/** The sample node's zone, say, where the pod's rules about other pods go by zones. */
+function domainsToKeep({ pod }: Facts, sample: Node): Label[] {
   const { affinity, topologySpreadConstraints = [] } = pod.unscheduled.spec;
   return [
     ...topologySpreadConstraints.filter(({ whenUnsatisfiable }) => whenUnsatisfiable === 'DoNotSchedule'),
     ...(affinity?.podAffinity?.[REQUIRED] ?? []),
     ...(affinity?.podAntiAffinity?.[REQUIRED] ?? []),
   ].flatMap(({ topologyKey }): Label[] => {
-    const value = labelValue(model.labels, topologyKey);
+    const value = labelValue(sample.labels, topologyKey);
     return value === undefined || topologyKey === HOSTNAME ? [] : [[topologyKey, value]];
   });
 }
@@ -107,25 +107,25 @@ function describeTaints(miss: NodeFit): string {
   return lasting.length > 0 ? `. A new node must not have the taint ${listed(lasting.map(taintPhrase))}` : '';
 }
 
-/** A node like `model`, for the pod as it is once its `slips` are corrected. */
-export function addNode(written: Facts, model: Node, slips: readonly Remedy[]): Fix | undefined {
+/** A node like `sample`, for the pod as it is once its `slips` are corrected. */
+export function addNode(written: Facts, sample: Node, slips: readonly Remedy[]): Fix | undefined {
   const spec = applyEdits(written.pod.unscheduled.spec, slips)?.spec;
-  const info = written.context.model.nodeInfo(model.name);
+  const info = written.context.model.nodeInfo(sample.name);
   if (!spec || !info) return undefined;
   const facts = { ...written, pod: withSpec(written.pod, spec) };
-  const miss = { node: model, blockers: prepareFit(facts.pod, facts.context.model).blockersOn(info) };
+  const miss = { node: sample, blockers: prepareFit(facts.pod, facts.context.model).blockersOn(info) };
   const lifting = miss.blockers.flatMap((blocker) => causeOf(blocker).labelsForNewNode?.(blocker, facts) ?? []);
-  const labels = Object.fromEntries([...domainsToKeep(facts, model), ...labelsToKeep(facts, model), ...lifting]);
+  const labels = Object.fromEntries([...domainsToKeep(facts, sample), ...labelsToKeep(facts, sample), ...lifting]);
   if (labelValue(labels, HOSTNAME) !== undefined) return undefined;
   const shunned = blockersOf(miss, 'NodeAffinity')
     .flatMap(unmetBy)
     .filter(({ operator }) => operator === 'NotIn' || operator === 'DoesNotExist');
-  const inherited = Object.entries(model.labels).filter(([key]) => !shunned.some((one) => one.key === key));
+  const inherited = Object.entries(sample.labels).filter(([key]) => !shunned.some((one) => one.key === key));
   const requests = podRequests(spec);
   const node: Node = {
-    ...model,
+    ...sample,
     name: NEW_NODE,
-    copyOf: model.name,
+    copyOf: sample.name,
     labels: { ...Object.fromEntries(inherited), [HOSTNAME]: NEW_NODE, ...labels },
     taints: [],
     cordoned: false,
@@ -135,15 +135,15 @@ export function addNode(written: Facts, model: Node, slips: readonly Remedy[]): 
   const { model: cluster } = facts.context;
   const pin = Object.entries(labels).find((label) => foreignGroupOf(label, cluster));
   const foreign = pin && foreignGroupOf(pin, cluster);
-  const isStranger = pin !== undefined && labelValue(model.labels, pin[0]) !== pin[1];
+  const isStranger = pin !== undefined && labelValue(sample.labels, pin[0]) !== pin[1];
   const isCounted = pin ? !isStranger : waitingReplicas(written.pod, written.context).length > 1;
-  const batch = isCounted ? batchFor(written, node, model, slips) : undefined;
+  const batch = isCounted ? batchFor(written, node, sample, slips) : undefined;
   const isLarger = blockersOf(miss, 'InsufficientResource').some(
     ({ requested, allocatable }) => requested > allocatable && allocatable > 0,
   );
   const others = Object.entries(labels).filter(([key]) => key !== pin?.[0]);
   const needs = [...others.map((label) => labelPhrase(...label)), ...shunned.map(requirementPhrase)];
-  if (spec.resourceClaims?.length) needs.push(`devices like those of ${model.name}`);
+  if (spec.resourceClaims?.length) needs.push(`devices like those of ${sample.name}`);
   const what = foreign
     ? describeGrowth(foreign, requests, needs, batch)
     : describeNodes(describeGroup(facts, isLarger), requests, needs, batch);

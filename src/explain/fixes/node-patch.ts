@@ -1,14 +1,13 @@
 // Patches of a node as commands, made to fail if it is no longer the node that was looked at.
 
 import type { Node } from '../../resources/node.ts';
-import { kubectlTarget, shellCommand } from '../../text/shell.ts';
 import { formatTime } from '../../text/time.ts';
+import { patchCommand } from './commands.ts';
 import type { Patch } from './json-patch.ts';
+import { sparesNamesake } from './json-patch.ts';
 
 export function patchNodeCommand({ name, uid }: Node, patch: Patch): string {
-  const isSameNode: Patch = uid ? [{ op: 'test', path: '/metadata/uid', value: uid }] : [];
-  const operations = JSON.stringify([...isSameNode, ...patch]);
-  return shellCommand('kubectl', 'patch', ...kubectlTarget('node', name), '--type=json', '-p', operations);
+  return patchCommand({ kind: 'Node', name }, undefined, [...sparesNamesake(uid), ...patch]);
 }
 
 /** It fails once the node has fallen ill or a scale-down has begun, since either adds a taint. */

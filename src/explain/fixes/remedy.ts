@@ -11,7 +11,7 @@ import type { Lineage } from '../lineage.ts';
 import type { Patch } from './json-patch.ts';
 
 /** In the order in which fixes are offered. A selector, a toleration, a request and a gate are their owner's intent. */
-export const AIMS = ['mend', 'supply', 'correct-slip', 'change-intent'] as const;
+const AIMS = ['mend', 'supply', 'correct-slip', 'change-intent'] as const;
 export type Aim = (typeof AIMS)[number];
 
 /** One step of a fix. It is a patch of the pod's spec, a patch of the node, or else advice. */
@@ -71,6 +71,11 @@ export interface Fix {
   readonly reach?: Reach;
   /** A sentence on what follows, where no node of today's takes the pod. */
   readonly sequel?: string;
+}
+
+/** A fix that is about no node of today's. */
+export function fixOf(...remedies: readonly Remedy[]): Fix {
+  return { remedies, node: undefined };
 }
 
 /** That of its most intrusive step. */

@@ -3,7 +3,7 @@
 import type { NodeBlocker } from '../../scheduler/plugins.ts';
 import type { NodeFinding } from '../causes/cause.ts';
 import { causeOf, podCauseOf } from '../causes/index.ts';
-import { makeRoom } from '../causes/insufficient-resource/fixes.ts';
+import { makeRoom } from '../causes/insufficient-resource/make-room.ts';
 import { awaitsPreemption } from '../causes/nominated.ts';
 import type { Facts } from '../context.ts';
 import { isStaying } from '../departure.ts';
@@ -17,7 +17,17 @@ import { withUnwellMended } from '../scale-up/unwell.ts';
 import { isCordon, isReserving } from '../taint-roles.ts';
 import { slipsOn, slipThroughGroup } from './group-slips.ts';
 import { addNode } from './new-node.ts';
-import { aimOf, applyEdits, combined, type Fix, inOrderOfAims, isAdvice, type Remedy, wouldFit } from './remedy.ts';
+import {
+  aimOf,
+  applyEdits,
+  combined,
+  type Fix,
+  fixOf,
+  inOrderOfAims,
+  isAdvice,
+  type Remedy,
+  wouldFit,
+} from './remedy.ts';
 import { renewal } from './renewal.ts';
 import { mistypedToleration } from './slips.ts';
 
@@ -70,12 +80,12 @@ function kindOf({ remedies }: Fix): string {
 }
 
 /** For terminating pods that are within their grace, if their leaving is enough. */
-function waiting({ pod, fit, context, nominatedNode }: Facts): Fix[] {
+function awaitLeavers({ pod, fit, context, nominatedNode }: Facts): Fix[] {
   const room = awaitedRoom(pod, fit, context, nominatedNode);
   return room?.overdue.length === 0 ? [waitFor(room)] : [];
 }
 
-function fixesOnNodes(facts: Facts, finding: NodeFinding, first: readonly Remedy[]): Fix[] {
+function triedOnNodes(facts: Facts, finding: NodeFinding, first: readonly Remedy[]): Fix[] {
   const targets = targetsFor(facts, finding);
   const plans = targets.flatMap((miss): Fix[] => {
     const needs = obstaclesOn(miss).map((blocker) => causeOf(blocker).options(blocker, miss.node, facts));
@@ -85,7 +95,7 @@ function fixesOnNodes(facts: Facts, finding: NodeFinding, first: readonly Remedy
   const room = onlyShort && makeRoom(facts, onlyShort);
   if (room) plans.push({ node: onlyShort.node, remedies: [room] });
   // The first fix answers the summary, which may be about a closed node.
-  const all = finding.type === 'blocked' ? [...waiting(facts), ...plans] : [...plans, ...waiting(facts)];
+  const all = finding.type === 'blocked' ? [...awaitLeavers(facts), ...plans] : [...plans, ...awaitLeavers(facts)];
   const fixes: Fix[] = [];
   let trials = 0;
   for (const { node, remedies, sequel } of inOrderOfAims(all)) {
@@ -99,14 +109,10 @@ function fixesOnNodes(facts: Facts, finding: NodeFinding, first: readonly Remedy
   return fixes;
 }
 
-function advise(remedy: Remedy): Fix {
-  return { remedies: [remedy], node: undefined };
-}
-
 /** An answer beside which any other would do harm, or nothing. */
 function soleFix(facts: Facts, { blocker }: NodeFinding): Fix | undefined {
   const remedy = blocker && causeOf(blocker).soleRemedy?.(blocker, facts);
-  return renewal(facts) ?? (remedy && advise(remedy));
+  return renewal(facts) ?? (remedy && fixOf(remedy));
 }
 
 /** A new node is an answer where a cause says so, and the last resort where no patch helps. */
@@ -124,9 +130,9 @@ function isSlip(fix: Fix): boolean {
   return aimOf(fix) === 'correct-slip';
 }
 
-function searched(facts: Facts, finding: NodeFinding, growth: readonly Fix[]): Fix[] {
+function triedOrAdded(facts: Facts, finding: NodeFinding, growth: readonly Fix[]): Fix[] {
   const { scaleUp } = facts;
-  const onNodes = fixesOnNodes(facts, finding, []);
+  const onNodes = triedOnNodes(facts, finding, []);
   const throughGroup = scaleUp && stateOf(scaleUp) === 'NoGroupFits' && slipThroughGroup(facts);
   if (throughGroup && suitsTemplate(facts, throughGroup.remedies)) {
     // All else would work round the slip, but for mending a node.
@@ -140,12 +146,12 @@ function searched(facts: Facts, finding: NodeFinding, growth: readonly Fix[]): F
   return added ? [...onNodes, added] : onNodes;
 }
 
-function untried(facts: Facts, { blocker, candidates }: NodeFinding): Fix[] {
-  return (blocker && causeOf(blocker).advice?.(blocker, candidates.first, facts))?.map(advise) ?? [];
+function untriedAdvice(facts: Facts, { blocker, candidates }: NodeFinding): Fix[] {
+  return (blocker && causeOf(blocker).advice?.(blocker, candidates.first, facts))?.map((remedy) => fixOf(remedy)) ?? [];
 }
 
 /** For a pod that only the nodes keep waiting. */
-function fixesOfNodes(facts: Facts, finding: NodeFinding): Fix[] {
+function fixesForNodes(facts: Facts, finding: NodeFinding): Fix[] {
   const { scaleUp } = facts;
   const sole = !finding.fixes && soleFix(facts, finding);
   if (sole) return [sole];
@@ -155,26 +161,26 @@ function fixesOfNodes(facts: Facts, finding: NodeFinding): Fix[] {
   if (isComing && !finding.isMendable && finding.blocker) return [...growth];
   const own = inOrderOfAims(
     withUnwellMended(
-      finding.fixes?.(facts) ?? [...untried(facts, finding), ...searched(facts, finding, growth)],
+      finding.fixes?.(facts) ?? [...untriedAdvice(facts, finding), ...triedOrAdded(facts, finding, growth)],
       facts,
     ),
   );
   const leading = finding.isMendable || !finding.blocker ? own.filter((fix) => aimOf(fix) !== 'change-intent') : [];
   const rest = isComing ? [] : own.filter((fix) => !leading.includes(fix));
-  if (scaleUp?.isSupplied && !isComing && own.length + growth.length === 0) return [advise(ASK_AUTOSCALER)];
+  if (scaleUp?.isSupplied && !isComing && own.length + growth.length === 0) return [fixOf(ASK_AUTOSCALER)];
   // The scale-up keeps a place, however many ways there are to mend a node.
   const added = growth.filter((fix) => !fix.remedies[0]?.patchSpec || !own.map(kindOf).includes(kindOf(fix)));
   return [...leading.slice(0, MAX_FIXES - Math.min(added.length, 1)), ...inOrderOfAims([...added, ...rest])];
 }
 
 /** For a pod that would wait whatever the nodes were like. */
-function fixesOfPod(facts: Facts, own: readonly Remedy[]): Fix[] {
+function fixesForPod(facts: Facts, own: readonly Remedy[]): Fix[] {
   const { fit, onNodes, scaleUp } = facts;
   const growth = fit.blockers.every(({ code }) => code === 'NoNodes') && fit.nodes.size === 0 && scaleUp?.fixes();
   if (growth && growth.length > 0) return inOrderOfAims(growth);
   const advice = own.filter(isAdvice);
-  if (advice.length > 0) return inOrderOfAims(advice.map(advise));
-  if (onNodes) return fixesOnNodes(facts, onNodes, own);
+  if (advice.length > 0) return inOrderOfAims(advice.map((remedy) => fixOf(remedy)));
+  if (onNodes) return triedOnNodes(facts, onNodes, own);
   const open = fit.nodes.where(({ blockers }) => blockers.length === 0);
   const node = open.nodes().find((one) => isStaying(one, facts.context));
   return node && wouldFit(facts, node, own) ? [{ remedies: own, node }] : [];
@@ -183,8 +189,8 @@ function fixesOfPod(facts: Facts, own: readonly Remedy[]): Fix[] {
 export function fixesFor(facts: Facts): Fix[] {
   const { fit, finding, onNodes } = facts;
   if (finding.type === 'schedulable' || (finding.type === 'unseen' && !finding.remedies)) return [];
-  if (awaitsPreemption(facts)) return finding === onNodes ? waiting(facts) : [];
+  if (awaitsPreemption(facts)) return finding === onNodes ? awaitLeavers(facts) : [];
   if (finding.remedies?.length === 0) return [];
   const own = finding.remedies ?? fit.blockers.map((blocker) => podCauseOf(blocker).remedy(blocker, facts));
-  return (onNodes && own.length === 0 ? fixesOfNodes(facts, onNodes) : fixesOfPod(facts, own)).slice(0, MAX_FIXES);
+  return (onNodes && own.length === 0 ? fixesForNodes(facts, onNodes) : fixesForPod(facts, own)).slice(0, MAX_FIXES);
 }

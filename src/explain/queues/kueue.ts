@@ -9,8 +9,7 @@ import { decodeMessage } from '../../messages/index.ts';
 import type { KueueWorkload } from '../../resources/queues.ts';
 import { kubectlTarget, shellCommand } from '../../text/shell.ts';
 import { MINUTE } from '../../text/time.ts';
-import { listed } from '../../text/words.ts';
-import { quotation } from '../evidence/evidence.ts';
+import { listed, quotation } from '../../text/words.ts';
 import { type Account, type Advice, forOwner, mend, supply } from '../fixes/advice.ts';
 import { kubectl } from '../fixes/commands.ts';
 import { sentences } from '../wording/phrases.ts';
@@ -23,7 +22,7 @@ const WORKLOADS = 'workloads.kueue.x-k8s.io';
 const RELEASED_WITHIN = MINUTE;
 
 /** A gated pod or a suspended Job. */
-export interface Held extends Identity {
+interface Held extends Identity {
   readonly kind: 'Pod' | 'Job';
   readonly labels: Labels;
   readonly owner: Owner | undefined;

@@ -4,23 +4,18 @@ import { parseAmounts } from '../../api/quantity.ts';
 import { type ClusterView, isWhole } from '../../cluster/view.ts';
 import type { UnscheduledPod } from '../../resources/pod.ts';
 import type { PodGroup, VolcanoQueue } from '../../resources/queues.ts';
-import { kubectlTarget, shellCommand } from '../../text/shell.ts';
-import { counted, listed } from '../../text/words.ts';
+import { shellCommand } from '../../text/shell.ts';
+import { counted, listed, quotation } from '../../text/words.ts';
 import { formatAmount, toQuantity } from '../amounts.ts';
-import { quotation } from '../evidence/evidence.ts';
 import { type Account, forOwner, mend, supply } from '../fixes/advice.ts';
-import { kubectl } from '../fixes/commands.ts';
+import { kubectl, patchCommand } from '../fixes/commands.ts';
 import { guarded, replaceAt } from '../fixes/json-patch.ts';
 import { amountPhrase, sentences } from '../wording/phrases.ts';
 
 const [POD_GROUPS, QUEUES] = ['podgroups.scheduling.volcano.sh', 'queues.scheduling.volcano.sh'];
 
-export function isVolcanos({ unscheduled: { spec, queueEntry } }: UnscheduledPod): boolean {
+export function isForVolcano({ unscheduled: { spec, queueEntry } }: UnscheduledPod): boolean {
   return queueEntry !== undefined && /volcano/.test(spec.schedulerName ?? '');
-}
-
-function onQueue(verb: string, name: string, ...flags: readonly string[]): string {
-  return shellCommand('kubectl', verb, ...kubectlTarget(QUEUES, name), ...flags);
 }
 
 /** Why it was not enqueued is told only in events. */
@@ -54,7 +49,7 @@ function beyondCapability({ needs }: PodGroup, { name, capability, allocated }: 
   );
   const raise = supply(
     `raise spec.capability of queue ${name} to ${raised}`,
-    onQueue('patch', name, '--type=json', '-p', JSON.stringify(patch)),
+    patchCommand({ kind: QUEUES, name }, undefined, patch),
   );
   return {
     summary: `it needs ${needed}, and queue ${name} allows ${allowed}${isHopeless ? '' : `, with ${inUse} in use`}.`,
@@ -62,9 +57,10 @@ function beyondCapability({ needs }: PodGroup, { name, capability, allocated }: 
   };
 }
 
-export function whyNotEnqueued(group: PodGroup, background: ClusterView): Account {
+function whyNotEnqueued(group: PodGroup, background: ClusterView): Account {
   const { queue: name, namespace } = group;
   const queue = background.get('Queue', name);
+  const look = kubectl('describe', { kind: QUEUES, name }, undefined);
   if (!queue && !background.gap('Queue'))
     return {
       summary: `its queue, ${name}, does not exist.`,
@@ -73,7 +69,7 @@ export function whyNotEnqueued(group: PodGroup, background: ClusterView): Accoun
   if (queue?.isClosed)
     return {
       summary: `queue ${name} is closed.`,
-      advice: [mend(`find out why queue ${name} was closed; then open it, or use another`, onQueue('describe', name))],
+      advice: [mend(`find out why queue ${name} was closed; then open it, or use another`, look)],
     };
   const tooLarge = queue && beyondCapability(group, queue);
   if (tooLarge) return tooLarge;
@@ -87,8 +83,13 @@ export function whyNotEnqueued(group: PodGroup, background: ClusterView): Accoun
     ? supply('wait for other work to finish, or add nodes, since Volcano lets in only what the cluster has room for')
     : /^resource quota insufficient/.test(word)
       ? supply("raise the namespace's ResourceQuota", shellCommand('kubectl', 'describe', 'quota', '-n', namespace))
-      : supply(`wait for other work in queue ${name} to finish, or have its share raised`, onQueue('describe', name));
+      : supply(`wait for other work in queue ${name} to finish, or have its share raised`, look);
   return { summary: `it is in queue ${name}, and Volcano says ${quotation(word)}.`, advice: [advice] };
+}
+
+export function notEnqueued(group: PodGroup, background: ClusterView): Account {
+  const { summary, advice } = whyNotEnqueued(group, background);
+  return { summary: `Volcano has not enqueued PodGroup ${group.name}: ${summary}`, advice };
 }
 
 /** How many pods of a group wait, and how many of those fit at once. */
@@ -112,10 +113,7 @@ export function volcanoAccount(
 ): Account | undefined {
   const group = background.get('PodGroup', name, namespace);
   const look = kubectl('describe', { kind: POD_GROUPS, name }, namespace);
-  if (group?.phase === 'Pending') {
-    const { summary, advice } = whyNotEnqueued(group, background);
-    return { summary: `Volcano has not enqueued PodGroup ${name}: ${summary}`, advice };
-  }
+  if (group?.phase === 'Pending') return notEnqueued(group, background);
   if (!group && isWhole(background, 'PodGroup', namespace) && refusal === undefined && background.count('Queue') > 0)
     return {
       summary: `The pod names the PodGroup ${name}, which does not exist, so Volcano passes it over.`,

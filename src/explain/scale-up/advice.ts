@@ -1,12 +1,8 @@
 // What to do about a scale-up that is under way, or that fails, whichever autoscaler asked for it.
 
 import { kindOfCloudError } from '../../messages/failed-scale-up.ts';
-import type { Fix, Remedy } from '../fixes/remedy.ts';
-
-/** A fix that is about no node of today's. */
-export function fixOf(...remedies: readonly Remedy[]): Fix {
-  return { remedies, node: undefined };
-}
+import type { Fix } from '../fixes/remedy.ts';
+import { fixOf } from '../fixes/remedy.ts';
 
 export function mending(type: string, text: string, ...commands: readonly string[]): Fix {
   return fixOf({ type, aim: 'mend', text, commands: () => commands });

@@ -2,7 +2,7 @@
 
 import type { NodeGroup } from '../../groups/group.ts';
 import { formatTime } from '../../text/time.ts';
-import { counted, listed, truncated } from '../../text/words.ts';
+import { counted, listed } from '../../text/words.ts';
 import { numeral } from '../wording/phrases.ts';
 
 /** To the minute, so that pods which were asked for together share their words. */
@@ -17,11 +17,6 @@ export function groupNames(
 ): string {
   const names = items.map(({ group }) => group.name);
   return listed(names, most, conjunction);
-}
-
-/** Another program's words, on one line. */
-export function quoted(message: string): string {
-  return `"${truncated(message.replace(/\s+/g, ' ').trim().replace(/\.$/, ''), 300)}"`;
 }
 
 /** A cloud's error without the wrappers of the calls that it came through, which can fill all the room of a quote. */

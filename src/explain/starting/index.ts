@@ -5,12 +5,12 @@ import { isFinished, type Pod } from '../../resources/pod.ts';
 import type { WaitingContainer } from '../../resources/waiting-containers.ts';
 import { shellCommand } from '../../text/shell.ts';
 import { MINUTE } from '../../text/time.ts';
-import { capitalized } from '../../text/words.ts';
+import { capitalized, quotation } from '../../text/words.ts';
+import type { Moment } from '../context.ts';
 import { eventsOf } from '../events.ts';
-import { quotation } from '../evidence/evidence.ts';
 import { type Account, type Advice, forOwner, mend } from '../fixes/advice.ts';
 import { lineageOf } from '../lineage.ts';
-import { type Moment, provisionerAccount } from '../provisioner.ts';
+import { provisionerAccount } from '../provisioner.ts';
 import { nodePhrase, sentences } from '../wording/phrases.ts';
 import { memoryWithoutUnit, outdatedInSeries, schedulerBypassed } from './slips.ts';
 import { standingWarning } from './standing.ts';
@@ -105,7 +105,7 @@ function whyPending(pod: Pod, moment: Moment): Account {
       runningInit(pod, moment) ?? fromStatus(pod, events.find(({ source }) => source === 'kubelet')?.reason, moment)
     );
   if (!meaning) return only(quote);
-  const advice = { ...mend(meaning.advice, ...readLog(pod)), isOwners: !meaning.isNodes };
+  const advice = { ...mend(meaning.advice, ...readLog(pod)), isOwners: !meaning.isNodeFault };
   return { summary: `${capitalized(meaning.problem)}. ${quote}`, advice: [advice] };
 }
 

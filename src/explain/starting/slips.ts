@@ -10,15 +10,13 @@ import { SELECTED_NODE } from '../../resources/persistent-volume-claim.ts';
 import type { Pod } from '../../resources/pod.ts';
 import { NO_PROVISIONER } from '../../resources/storage-class.ts';
 import { shellCommand } from '../../text/shell.ts';
+import { counted } from '../../text/words.ts';
 import { type Account, type Advice, forOwner, mend } from '../fixes/advice.ts';
 import { kubectl, patchTemplate } from '../fixes/commands.ts';
 import { type Patch, removeAt, replaceAt, setAt } from '../fixes/json-patch.ts';
+import { tooSmallIn } from '../fixes/units.ts';
 import type { Lineage } from '../lineage.ts';
 import { inWorkload } from '../wording/fixes.ts';
-
-const NANOS = 10n ** 9n;
-/** Less than any runtime starts a container with. */
-const LEAST_MEMORY = 2n ** 20n * NANOS;
 
 function edit(
   aim: Advice['aim'],
@@ -37,35 +35,13 @@ function edit(
   };
 }
 
-/** The API server writes 0.5 as 500m, and 512m as it is. */
-function meantFor(written: string | undefined): string | undefined {
-  const nanos = written === undefined ? 0n : parseNanos(written);
-  return nanos > 0n && nanos < LEAST_MEMORY ? `${String(written).replace(/[a-z]+$/i, '')}Mi` : undefined;
-}
-
-function tinyMemoryIn(
-  spec: V1PodSpec,
-  field: 'limits' | 'requests',
-): { path: (string | number)[]; written: string; meant: string }[] {
-  return (['initContainers', 'containers'] as const).flatMap((list) =>
-    (spec[list] ?? []).flatMap(({ resources }, index) => {
-      const written = resources?.[field]?.memory;
-      const meant = meantFor(written);
-      return written && meant ? { path: [list, index, 'resources', field, 'memory'], written, meant } : [];
-    }),
-  );
-}
-
 export function memoryWithoutUnit(pod: Pod, lineage: Lineage): Account | undefined {
-  const [slip] = pod.startingSpec ? tinyMemoryIn(pod.startingSpec, 'limits') : [];
+  const slip = pod.startingSpec && tooSmallIn(pod.startingSpec).find(({ field }) => field === 'limits');
   if (!slip) return undefined;
   const { written, meant } = slip;
-  const bytes = Number(parseNanos(written)) / Number(NANOS);
-  const size = bytes === 0.5 ? 'half a byte' : `${bytes.toLocaleString('en-US')} ${bytes === 1 ? 'byte' : 'bytes'}`;
-  const correct = (spec: V1PodSpec): Patch =>
-    [...tinyMemoryIn(spec, 'limits'), ...tinyMemoryIn(spec, 'requests')].map(({ path, meant }) =>
-      replaceAt(path, meant),
-    );
+  const bytes = Number(parseNanos(written)) / 1e9;
+  const size = bytes === 0.5 ? 'half a byte' : counted(bytes, 'byte');
+  const correct = (spec: V1PodSpec): Patch => tooSmallIn(spec).map(({ path, meant }) => replaceAt(path, meant));
   const advice = edit(
     'correct-slip',
     `write the memory as ${meant}, in the limit and in the request`,

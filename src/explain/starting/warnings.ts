@@ -5,15 +5,15 @@ import type { ClusterEvent } from '../../resources/event.ts';
 /** In the order in which the kubelet goes through them. */
 export const STAGES = ['volumes', 'sandbox', 'image', 'container'] as const;
 
-export interface Meaning {
+interface Meaning {
   /** Clauses. */
   readonly problem: string;
   readonly advice: string;
   /** It is for those who run the node, and not for the pod's owner. */
-  readonly isNodes?: boolean;
+  readonly isNodeFault?: boolean;
 }
 
-type Row = readonly [message: RegExp, problem: string, advice: string, isNodes?: boolean];
+type Row = readonly [message: RegExp, problem: string, advice: string, isNodeFault?: boolean];
 
 export interface Stage {
   readonly stage: (typeof STAGES)[number];
@@ -210,10 +210,10 @@ export const stageOf = (warning: Warning): Stage | undefined =>
   KNOWN.find(({ opening }) => opening.test(lineOf(warning)));
 
 export function meaningOf(warning: Warning): Meaning | undefined {
-  for (const [pattern, problem, advice, isNodes] of stageOf(warning)?.rows ?? []) {
+  for (const [pattern, problem, advice, isNodeFault] of stageOf(warning)?.rows ?? []) {
     const match = pattern.exec(lineOf(warning));
     const filled = (text: string): string => text.replace(/\$(\d)/g, (_, group) => match?.[Number(group)] ?? '');
-    if (match) return { problem: filled(problem), advice: filled(advice), isNodes };
+    if (match) return { problem: filled(problem), advice: filled(advice), isNodeFault };
   }
   return undefined;
 }

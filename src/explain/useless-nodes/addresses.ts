@@ -2,14 +2,15 @@
 
 import type { ClusterView } from '../../cluster/view.ts';
 import type { Node } from '../../resources/node.ts';
-import { kubectlTarget, shellCommand } from '../../text/shell.ts';
-import { quoted } from '../scale-up/phrases.ts';
+import { quotation } from '../../text/words.ts';
+import { newestFirst } from '../events.ts';
+import { describeNodeCommand } from '../fixes/commands.ts';
 import { nodePhrase } from '../wording/phrases.ts';
 import { mending, type NodeRemedy } from './agent-remedies.ts';
 import type { Trouble } from './device-troubles.ts';
 import { instanceTypeOf, poolPhrase } from './node-traits.ts';
 
-export interface Address {
+interface Address {
   readonly resource: string;
   readonly neededBy: string;
   readonly feature: string;
@@ -19,7 +20,7 @@ export interface Address {
 
 const POLICY = "see that the cluster's role has the policy AmazonEKSVPCResourceController";
 
-export const ADDRESSES: readonly Address[] = [
+const ADDRESSES: readonly Address[] = [
   {
     resource: 'vpc.amazonaws.com/pod-eni',
     neededBy: 'a pod with its own security group',
@@ -54,18 +55,17 @@ export function notAttached(
   views: readonly ClusterView[],
 ): Trouble {
   const [reason, type] = ['NotAttached', instanceTypeOf(node)] as const;
-  const describe = shellCommand('kubectl', 'describe', ...kubectlTarget('node', node.name));
+  const describe = describeNodeCommand(node.name);
   const lookInto = mending(
     'mend-address',
     `find out from its events why ${nodePhrase(node.name)} offers none`,
     describe,
   );
-  const [complaint] = views
-    .flatMap((view) => view.eventsAbout('Node', node.name))
-    .filter((event) => event.source === 'vpc-resource-controller' && /Unsupported|Fail/.test(event.reason))
-    .sort((a, b) => (b.at ?? 0) - (a.at ?? 0));
+  const complaint = newestFirst(views.flatMap((view) => view.eventsAbout('Node', node.name))).find(
+    (event) => event.source === 'vpc-resource-controller' && /Unsupported|Fail/.test(event.reason),
+  );
   if (complaint) {
-    const why = `The VPC resource controller says: ${quoted(complaint.message)}.`;
+    const why = `The VPC resource controller says: ${quotation(complaint.message)}.`;
     return { reason, why, remedy: complaint.reason === 'Unsupported' ? otherType(node) : lookInto };
   }
   if (address.unsupportedTypes?.test(type ?? ''))

@@ -6,14 +6,14 @@ import type { Pod } from '../../resources/pod.ts';
 import type { DaemonSet } from '../../resources/workloads.ts';
 import { shellCommand } from '../../text/shell.ts';
 import { listed } from '../../text/words.ts';
-import { kubectl } from '../fixes/commands.ts';
+import { kubectl, patchCommand } from '../fixes/commands.ts';
 import { appendAt, guarded, type Patch, under } from '../fixes/json-patch.ts';
 import type { Remedy } from '../fixes/remedy.ts';
 import type { Requirement } from '../requirements.ts';
 import { timePhrase } from '../scale-up/phrases.ts';
 import { nodePhrase, placePhrase, taintKeyPhrase, workloadPhrase } from '../wording/phrases.ts';
 import { daemonSetPhrase } from './agent-wording.ts';
-import { type AgentName, type AgentState, waitingReason } from './agents.ts';
+import { type AgentState, waitingReason } from './agents.ts';
 
 /** It is the same whichever pod waits, so `taints` can show it too. */
 export interface NodeRemedy extends Remedy {
@@ -38,22 +38,18 @@ export function listPodsOn({ name }: Node): string {
   return shellCommand('kubectl', 'get', 'pods', '-A', '--field-selector', `spec.nodeName=${name}`);
 }
 
-function onDaemonSet(verb: string, { name, namespace }: AgentName, ...flags: readonly string[]): string {
-  return kubectl(verb, { kind: 'DaemonSet', name }, namespace, ...flags);
-}
-
 function admit(agent: DaemonSet, taints: readonly Taint[]): NodeRemedy {
   const text = `add a toleration of the taint ${listed(taints.map(taintKeyPhrase))} to ${daemonSetPhrase(agent)}`;
   // Its operator would undo a patch.
   if (agent.owner) return mending('admit-agent', `through ${workloadPhrase(agent.owner)}, which manages it, ${text}`);
-  const { template = {}, generation } = agent;
+  const { name, namespace, template = {}, generation } = agent;
   // Whatever the taint's value, so that the nodes of a second pool need no second edit.
   const additions = taints.map(({ key, effect }, index) =>
     appendAt(index === 0 ? template : { tolerations: [] }, ['tolerations'], { key, operator: 'Exists', effect }),
   );
   const unedited: Patch = generation ? [{ op: 'test', path: '/metadata/generation', value: generation }] : [];
   const patch = [...unedited, ...under('/spec/template/spec', guarded(template, additions))];
-  return mending('admit-agent', text, onDaemonSet('patch', agent, '--type=json', '-p', JSON.stringify(patch)));
+  return mending('admit-agent', text, patchCommand({ kind: 'DaemonSet', name }, namespace, patch));
 }
 
 /** A node's type, zone or system is a fact, which a label must not belie. */
@@ -72,7 +68,8 @@ export function mendAgent(state: AgentState, title: string, node: Node): NodeRem
   const where = nodePhrase(node.name);
   if (state.type === 'Absent') return mending('install-agent', `install the ${title}`);
   if (!('agent' in state)) return mending('find-agent', `see that the ${title} runs on ${where}`, listPodsOn(node));
-  const [agent, describe] = [daemonSetPhrase(state.agent), onDaemonSet('describe', state.agent)];
+  const agent = daemonSetPhrase(state.agent);
+  const describe = kubectl('describe', { kind: 'DaemonSet', name: state.agent.name }, state.agent.namespace);
   switch (state.type) {
     case 'KeptOff':
       return admit(state.agent, state.taints);

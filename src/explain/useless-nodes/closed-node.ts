@@ -13,7 +13,7 @@ import { wouldFit } from '../fixes/remedy.ts';
 import { blockersOf, isRepelled, matchesAffinity, obstaclesOn } from '../misses.ts';
 import type { Blocked, NodeSet } from '../node-set.ts';
 import { isCordon, isReserving, roleOf } from '../taint-roles.ts';
-import { nodePhrase, sentences, taintPhrase } from '../wording/phrases.ts';
+import { hasRoomPhrase, nodePhrase, sentences, taintPhrase } from '../wording/phrases.ts';
 import { isEmpty, poolPhrase } from './node-traits.ts';
 import { removeByHand } from './startup-remedies.ts';
 
@@ -29,10 +29,9 @@ export function typeBesideOpenNodes(fit: Fit): NodeFinding['type'] {
   return openNodes(fit).size > 0 ? 'blocked' : 'repelled';
 }
 
-function closedSummary(candidates: NodeSet, obstacle: string, { bounded }: Wording): string {
-  const room = `has room for the pod${bounded ? ', as far as can be seen' : ''}`;
+function closedSummary(candidates: NodeSet, obstacle: string, wording: Wording): string {
   return sentences(
-    `${nodePhrase(candidates.first.node.name, 'Node')} ${room}, and only ${obstacle} keeps it off.`,
+    `${nodePhrase(candidates.first.node.name, 'Node')} ${hasRoomPhrase(wording)}, and only ${obstacle} keeps it off.`,
     candidates.size > 1 && `The same goes for ${counted(candidates.size - 1, 'more node')}.`,
   );
 }
@@ -69,7 +68,7 @@ function strayOn(closed: NodeSet, key: string, fit: Fit, context: DiagnosisConte
   const isIdle = (node: Node): boolean =>
     node.ready && node.faults.length === 0 && isStaying(node, context) && isEmpty(node, view);
   if (TEMPORARY.test(key)) return closed.whereNode(isIdle);
-  const isPools = ({ labels }: Node): unknown =>
+  const isPoolTaint = ({ labels }: Node): unknown =>
     key in labels || view.get('NodePool', labels[NODE_POOL_LABEL] ?? '')?.taints.some((taint) => taint.key === key);
   const hasUsers = model.nodes.some(({ node }) => findTaint(node, key) && !isEmpty(node, view));
   const ownPools = new Set(hasUsers ? [] : openNodes(fit).nodes().map(poolPhrase));
@@ -78,7 +77,7 @@ function strayOn(closed: NodeSet, key: string, fit: Fit, context: DiagnosisConte
     closed
       // The taint's value may say that the node is on its way out.
       .where(({ blockers }) => ownPools.size > 0 && blockers.some(isReserving))
-      .whereNode((node) => ownPools.has(poolPhrase(node)) && !isPools(node) && !isSpot(node) && isIdle(node))
+      .whereNode((node) => ownPools.has(poolPhrase(node)) && !isPoolTaint(node) && !isSpot(node) && isIdle(node))
   );
 }
 

@@ -8,7 +8,7 @@ import type { Pod } from '../../resources/pod.ts';
 import { requestedBy } from '../../scheduler/node-info.ts';
 import { listed } from '../../text/words.ts';
 import { formatAmount } from '../amounts.ts';
-import { holdersOf } from '../causes/insufficient-resource/fixes.ts';
+import { holdersOf } from '../causes/insufficient-resource/shortage.ts';
 
 /** What is left of the resource on the node when only its daemons run. */
 export function roomBesideDaemons(node: Node, resource: string, view: ClusterView): number {

@@ -4,12 +4,14 @@ import type { Node } from '../../resources/node.ts';
 import type { UnscheduledPod } from '../../resources/pod.ts';
 import type { ClusterModel } from '../../scheduler/model.ts';
 import { counted } from '../../text/words.ts';
+import { isHugePages } from '../amounts.ts';
 import type { NodeFinding, Wording } from '../causes/cause.ts';
 import { shortageOf } from '../causes/insufficient-resource/shortage.ts';
 import type { DiagnosisContext, Facts } from '../context.ts';
 import { isStaying } from '../departure.ts';
 import type { Fit } from '../fit.ts';
 import type { Fix, Remedy } from '../fixes/remedy.ts';
+import { fixOf } from '../fixes/remedy.ts';
 import { renewal } from '../fixes/renewal.ts';
 import { matchesAffinity, obstaclesOn } from '../misses.ts';
 import type { NodeSet } from '../node-set.ts';
@@ -18,7 +20,7 @@ import { addressNamed } from './addresses.ts';
 import type { AgentState } from './agents.ts';
 import { deviceKindOf, type HardwareSign, hardwareSignOf, mayHaveHardware, namesOffered } from './device-kinds.ts';
 import { notReserved } from './device-troubles.ts';
-import { DeviceSurvey, hasUnhealthy, isHugePages, isOnPurpose, type MissingDevice } from './devices.ts';
+import { DeviceSurvey, hasUnhealthy, isOnPurpose, type MissingDevice } from './devices.ts';
 import { instanceTypeOf, poolPhrase } from './node-traits.ts';
 
 const NODES_JUDGED = 20;
@@ -63,7 +65,7 @@ function fixesOf(missing: MissingDevice, facts: Facts): Fix[] {
   const isSkipped = agent?.type === 'NotSelected';
   const remedies = isClear ? [remedy] : isSkipped ? [addNode, { ...remedy, aim: addNode.aim }] : [remedy, addNode];
   // How much a mended node would offer cannot be tried, so these promise nothing.
-  return remedies.map((one) => ({ remedies: [one], node: undefined }));
+  return remedies.map((one) => fixOf(one));
 }
 
 function findingFor(missing: MissingDevice, nodes: NodeSet): NodeFinding {

@@ -4,6 +4,7 @@ import type { ClusterView } from '../../cluster/view.ts';
 import type { Node } from '../../resources/node.ts';
 import type { Pod } from '../../resources/pod.ts';
 import { classFor } from '../../scheduler/devices/inventory.ts';
+import { isHugePages } from '../amounts.ts';
 import { addressNamed, notAttached } from './addresses.ts';
 import { awaitStart } from './agent-remedies.ts';
 import { Agent, type AgentState } from './agents.ts';
@@ -29,8 +30,6 @@ export interface MissingDevice extends Trouble {
   /** The node is so young that the remedy is to wait. */
   readonly isStarting?: boolean;
 }
-
-export const isHugePages = (resource: string): boolean => resource.startsWith('hugepages-');
 
 /** What the pod asks for that a node offers only once it has been set up to. */
 export function devicesOf({ footprint: { requests } }: Pod): string[] {

@@ -7,6 +7,7 @@ import type { NodeFinding } from '../causes/cause.ts';
 import type { Facts } from '../context.ts';
 import type { Fit } from '../fit.ts';
 import type { Remedy } from '../fixes/remedy.ts';
+import { fixOf } from '../fixes/remedy.ts';
 import type { Lineage } from '../lineage.ts';
 import { blockersOf, matchesAffinity } from '../misses.ts';
 import { workloadPhrase } from '../wording/phrases.ts';
@@ -73,6 +74,6 @@ export function onlyFargate(pod: UnscheduledPod, { nodes }: Fit): NodeFinding | 
     summary: words,
     concealed: words,
     essence: () => 'Fargate',
-    fixes: (facts) => remediesFor(facts).map((remedy) => ({ remedies: [remedy], node: undefined })),
+    fixes: (facts) => remediesFor(facts).map((remedy) => fixOf(remedy)),
   };
 }

@@ -6,7 +6,7 @@ import { Agent } from './agents.ts';
 import { instanceTypeOf, isFargate } from './node-traits.ts';
 
 /** `vpc-cap`: the pods have VPC addresses, and the limit is not the one that the instance type would give. */
-export type LimitSource = 'interfaces' | 'vpc-cap' | 'pod-range' | 'aks-pool' | 'fargate';
+type LimitSource = 'interfaces' | 'vpc-cap' | 'pod-range' | 'aks-pool' | 'fargate';
 
 const AWS_LABEL = /^(eks\.amazonaws\.com|karpenter\.k8s\.aws|alpha\.eksctl\.io)\//;
 

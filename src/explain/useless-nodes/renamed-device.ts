@@ -11,7 +11,7 @@ import type { DiagnosisContext, Facts } from '../context.ts';
 import { isStaying } from '../departure.ts';
 import type { Fit } from '../fit.ts';
 import { type Patch, removeAt, setAt } from '../fixes/json-patch.ts';
-import { applyEdits, combined, type Fix, type Remedy, wouldFit } from '../fixes/remedy.ts';
+import { applyEdits, combined, type Fix, fixOf, type Remedy, wouldFit } from '../fixes/remedy.ts';
 import { renewal } from '../fixes/renewal.ts';
 import { matchesAffinity, obstaclesOn } from '../misses.ts';
 import { nodePhrase, sentences } from '../wording/phrases.ts';
@@ -88,7 +88,7 @@ export function renamedDevice(
     if (renamings.length > 0) return renamings.slice(0, MAX_NAMES).map((remedies) => ({ remedies, node }));
     // Only now, since it takes the hardware from those who use it as it is.
     const text = `add a node that offers ${resource}, or set ${nodePhrase(node.name)} up to offer it`;
-    return [{ remedies: [{ type: 'reconfigure-device', aim: 'supply', text }], node: undefined }];
+    return [fixOf({ type: 'reconfigure-device', aim: 'supply', text })];
   };
   return {
     type: 'blocked',

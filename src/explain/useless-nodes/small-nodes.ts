@@ -6,12 +6,12 @@ import type { Node } from '../../resources/node.ts';
 import type { Pod, UnscheduledPod } from '../../resources/pod.ts';
 import { HOUR } from '../../text/time.ts';
 import { counted } from '../../text/words.ts';
-import { formatAmount, roundedDown } from '../amounts.ts';
+import { formatAmount, roundedDown, SMALLEST_SHARE } from '../amounts.ts';
 import type { NodeFinding } from '../causes/cause.ts';
 import { type Shortage, shortageOf } from '../causes/insufficient-resource/shortage.ts';
 import type { DiagnosisContext, Facts } from '../context.ts';
 import type { Fit } from '../fit.ts';
-import { type Fix, type Remedy, wouldFit } from '../fixes/remedy.ts';
+import { type Fix, fixOf, type Remedy, wouldFit } from '../fixes/remedy.ts';
 import { renewal } from '../fixes/renewal.ts';
 import { blockersOf, missingDevice } from '../misses.ts';
 import type { NodeFit, NodeSet } from '../node-set.ts';
@@ -20,9 +20,6 @@ import { waitingAlike } from '../waiting.ts';
 import { amountPhrase, amountsPhrase, nodePhrase, sentences } from '../wording/phrases.ts';
 import { daemonPhrase, daemonSharePhrase, daemonsHolding, roomBesideDaemons } from './daemon-share.ts';
 import { hasEmptyNode, isEmpty, poolPhrase } from './node-traits.ts';
-
-/** A daemon that is cut to less than this share of its request is another program. */
-const SMALLEST_SHARE = 0.25;
 
 function sizesFor(shortages: readonly Shortage[]): Amounts {
   return Object.fromEntries(shortages.map(({ resource, requested, used }) => [resource, requested + used]));
@@ -112,7 +109,7 @@ export function tooSmallBesideDaemons(
       smallerDaemon(miss, blocker, largest),
     ];
     return [
-      ...(wouldFit(facts, node, [larger]) ? [{ remedies: [larger], node: undefined }] : []),
+      ...(wouldFit(facts, node, [larger]) ? [fixOf(larger)] : []),
       ...(smaller && wouldFit(facts, node, [smaller]) ? [{ remedies: [smaller], node }] : []),
     ];
   };

@@ -9,15 +9,15 @@ import type { NodeFinding, Wording } from '../causes/cause.ts';
 import type { DiagnosisContext, Facts } from '../context.ts';
 import { isStaying } from '../departure.ts';
 import type { Fit } from '../fit.ts';
-import { type Fix, modelAfter, type Remedy, wouldFit } from '../fixes/remedy.ts';
+import { type Fix, fixOf, modelAfter, type Remedy, wouldFit } from '../fixes/remedy.ts';
 import { blockersOf, isRepelled, missingDevice } from '../misses.ts';
 import type { NodeFit, NodeSet } from '../node-set.ts';
 import { isTaint } from '../taint-roles.ts';
 import { waitingReplicas } from '../waiting.ts';
-import { nodePhrase, sentences } from '../wording/phrases.ts';
+import { hasRoomPhrase, nodePhrase, sentences } from '../wording/phrases.ts';
 import { typeBesideOpenNodes } from './closed-node.ts';
 import { deviceKindOf, hardwareSignOf } from './device-kinds.ts';
-import { startupTestOf } from './startup-keys.ts';
+import { sharedStartupTest } from './startup-keys.ts';
 import { removalProviso, startupPlans } from './startup-remedies.ts';
 import { NETWORK_TAINTS, StartupSurvey, type StartupTaint } from './startup-taints.ts';
 
@@ -62,19 +62,16 @@ function roughly(duration: number): string {
   return counted(Math.floor(duration / MINUTE), 'minute');
 }
 
-function opening({ miss, taints }: Closed, { bounded, context }: Wording): string {
+function opening({ miss, taints }: Closed, wording: Wording): string {
   const [{ node, key, isStarting }] = taints;
-  const [subject, room] = [
-    nodePhrase(node.name, 'Node'),
-    `has room for the pod${bounded ? ', as far as can be seen' : ''}`,
-  ];
+  const [subject, room] = [nodePhrase(node.name, 'Node'), hasRoomPhrase(wording)];
   const keys = taints.map((one) => one.key).filter((one) => !NETWORK_TAINTS.includes(one));
   const named = `the start-up ${keys.length > 1 ? 'taints' : 'taint'} ${listed(keys)}`;
   if (isStarting) return `${subject} ${room}, and is still starting${keys.length > 0 ? `, with ${named}` : ''}.`;
   if (NETWORK_TAINTS.includes(key)) return `${subject} ${room}, but ${node.ready ? 'has no network' : 'is not Ready'}.`;
   const keeps = `${named} ${keys.length > 1 ? 'keep' : 'keeps'} it off`;
   if (!node.ready) return `${subject} ${room}, but is not Ready, and ${keeps}.`;
-  const age = context.now - (node.readySince ?? context.now);
+  const age = node.readySince === undefined ? 0 : wording.context.now - node.readySince;
   const ready = age < MINUTE ? 'is Ready' : `has been Ready for ${roughly(age)}`;
   return `${subject} ${ready} and ${room}; ${missingDevice(miss) ? '' : 'only '}${keeps}.`;
 }
@@ -94,7 +91,7 @@ function summary(closed: Closed, alike: NodeSet, wording: Wording): string {
 
 /** Tried for all the replicas, with the taints gone from each of the nodes. */
 function removal(remedies: readonly Remedy[], node: Node, others: readonly Node[], facts: Facts): Fix {
-  if (!wouldFit(facts, node, remedies)) return { remedies, node: undefined };
+  if (!wouldFit(facts, node, remedies)) return fixOf(...remedies);
   if (others.length === 0) return { remedies, node };
   const { model } = facts.context;
   const pods = waitingReplicas(facts.pod, facts.context);
@@ -117,12 +114,12 @@ function fixes(lead: Closed, judged: readonly Closed[], facts: Facts): Fix[] {
   return startupPlans(lead.taints, others).map((remedies) =>
     remedies.every(({ patchNode }) => patchNode)
       ? removal(remedies, lead.miss.node, others, facts)
-      : { remedies, node: undefined },
+      : fixOf(...remedies),
   );
 }
 
 export function closedByStartupTaint(fit: Fit, context: DiagnosisContext): NodeFinding | undefined {
-  const isStartup = startupTestOf(context);
+  const isStartup = sharedStartupTest(context);
   const passes = (one: NodeBlocker): boolean =>
     one.code === 'UntoleratedTaint'
       ? isStartup(one.taint.key) || NETWORK_TAINTS.includes(one.taint.key)

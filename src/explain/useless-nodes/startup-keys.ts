@@ -101,7 +101,7 @@ function keysOfAutoscalers(view: ClusterView, policy: Policy): string[] {
 export type StartupTest = (key: string, node?: Node) => boolean;
 
 /** Making it looks at every NodeClaim, so keep it for many questions. */
-export function startupTestFor(view: ClusterView, policy: Policy): StartupTest {
+export function newStartupTest(view: ClusterView, policy: Policy): StartupTest {
   const everywhere = new Set(keysOfAutoscalers(view, policy));
   // One pool's start-up taint may be another's for good.
   const poolsByKey = new Map<string, Set<string>>();
@@ -118,13 +118,13 @@ export function startupTestFor(view: ClusterView, policy: Policy): StartupTest {
   };
 }
 
-type Moment = Pick<DiagnosisContext, 'model' | 'policy'>;
+type Cluster = Pick<DiagnosisContext, 'model' | 'policy'>;
 
-export function startupTestOf({ model, policy }: Moment): StartupTest {
-  return model.derive('start-up taint keys', () => startupTestFor(model.view, policy));
+export function sharedStartupTest({ model, policy }: Cluster): StartupTest {
+  return model.derive('start-up taint keys', () => newStartupTest(model.view, policy));
 }
 
 /** Such a taint means "stay off until the node is set up", so no pod is ever told to tolerate it. */
-export function isStartupTaint(key: string, moment: Moment): boolean {
-  return startupTestOf(moment)(key);
+export function isStartupTaint(key: string, cluster: Cluster): boolean {
+  return sharedStartupTest(cluster)(key);
 }

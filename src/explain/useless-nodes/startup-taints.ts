@@ -8,13 +8,13 @@ import { repels } from '../../scheduler/plugins/taint-toleration.ts';
 import { latest, MINUTE } from '../../text/time.ts';
 import { guessAgent } from './agent-guess.ts';
 import { Agent, type AgentState, isFailing, isFailure, isHopeless, isNamed, waitingReason } from './agents.ts';
-import { knownLifting, type Lifting, type StartupTest, startupTestFor } from './startup-keys.ts';
+import { knownLifting, type Lifting, newStartupTest, type StartupTest } from './startup-keys.ts';
 import { describeStartupTaint } from './startup-wording.ts';
 
 /** A node that installs a GPU driver takes nearly this long. The EBS plugin stops trying after it. */
 export const STARTUP_TIME = 10 * MINUTE;
 
-export interface LifterState {
+interface LifterState {
   readonly pod: Pod;
   /** Why none of its pods runs, such as CrashLoopBackOff. */
   readonly ailment: string | undefined;
@@ -178,7 +178,7 @@ export class StartupSurvey {
 
 /** The oldest first. */
 export function startupTaintsOf(view: ClusterView, policy: Policy, now: number): StartupTaint[] {
-  const survey = new StartupSurvey(view, startupTestFor(view, policy), now);
+  const survey = new StartupSurvey(view, newStartupTest(view, policy), now);
   return [...view.list('Node')]
     .flatMap((node) => survey.on(node))
     .sort((a, b) => (a.since ?? 0) - (b.since ?? 0) || (a.node.name < b.node.name ? -1 : 1));

@@ -5,7 +5,7 @@ import type { Labels } from '../../api/selectors.ts';
 import { project } from '../../resources/kinds.ts';
 import type { Claim } from '../../resources/persistent-volume-claim.ts';
 import { projectPod, type UnscheduledPod } from '../../resources/pod.ts';
-import { REVISION_LABEL } from '../rollout.ts';
+import { REVISION_LABEL } from '../replicas.ts';
 import { namesNoClass, withDefaultClass } from './claims.ts';
 import type { WrittenWorkload } from './manifest.ts';
 import type { World } from './world.ts';

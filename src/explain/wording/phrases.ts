@@ -1,6 +1,7 @@
 // The small pieces that every sentence about a pod is made of.
 
 import type { V1LabelSelector, V1LabelSelectorRequirement } from '@kubernetes/client-node';
+import { groupBy } from '../../api/group-by.ts';
 import { qualifiedName } from '../../api/identity.ts';
 import type { Amounts } from '../../api/quantity.ts';
 import { labelValue } from '../../api/selectors.ts';
@@ -40,6 +41,11 @@ export function workloadPhrase({ kind, name }: WorkloadName): string {
 /** "node worker-1", but not "node node-1". */
 export function nodePhrase(name: string, noun = 'node'): string {
   return name.startsWith('node') ? name : `${noun} ${name}`;
+}
+
+/** Follows the name of the node. */
+export function hasRoomPhrase({ bounded }: Wording): string {
+  return `has room for the pod${bounded ? ', as far as can be seen' : ''}`;
 }
 
 export function podPhrase(pod: Pod, { pod: stuck, discreet }: Wording): string {
@@ -158,17 +164,13 @@ export function scopeOf(misses: NodeSet, { fit }: Facts, narrowing = 'that it ma
 
 /** What the nodes have in place of a wanted label: "they have disk=ssd". */
 export function insteadPhrase(misses: NodeSet, key: string): string {
-  const tally = new Map<string | undefined, number>();
-  for (const { labels } of misses.nodes()) {
-    const value = labelValue(labels, key);
-    tally.set(value, (tally.get(value) ?? 0) + 1);
-  }
+  const byValue = groupBy(misses.nodes(), ({ labels }) => labelValue(labels, key));
   const subject = misses.size === 1 ? 'it has' : 'they have';
-  const values = [...tally].flatMap(([value, count]) => (value === undefined ? [] : [{ value, count }]));
+  const values = [...byValue].flatMap(([value, { length }]) => (value === undefined ? [] : [{ value, count: length }]));
   const [commonest, ...others] = values.sort((a, b) => b.count - a.count);
   if (!commonest) return `${subject} no label ${key} at all`;
   const found = listed([labelPhrase(key, commonest.value), ...others.map(({ value }) => value || '""')], 4, 'or');
-  return `${subject} ${found}${tally.has(undefined) ? ', or no such label' : ''}`;
+  return `${subject} ${found}${byValue.has(undefined) ? ', or no such label' : ''}`;
 }
 
 export function namesOf(nodes: NodeSet): string {

@@ -8,11 +8,12 @@ import { parseRefusal } from '../../messages/refused-creation.ts';
 import type { Pod } from '../../resources/pod.ts';
 import { formatDuration, MINUTE, SECOND } from '../../text/time.ts';
 import { counted } from '../../text/words.ts';
+import type { Moment } from '../context.ts';
 import { type Account, type Advice, forOwner, mend, supply } from '../fixes/advice.ts';
 import { kubectl, patchCommand } from '../fixes/commands.ts';
 import type { Patch } from '../fixes/json-patch.ts';
+import { sparesNamesake } from '../fixes/json-patch.ts';
 import { isOverdue } from '../leavers.ts';
-import type { Moment } from '../provisioner.ts';
 import { KUEUE_QUEUE, kueueAccount, kueueWorkloadOf } from '../queues/kueue.ts';
 import { describeFailure } from '../starting/index.ts';
 import { nodePhrase, sentences, workloadPhrase } from '../wording/phrases.ts';
@@ -54,7 +55,7 @@ function suspended({ family, maker }: Shortfall, { background, now }: Moment): R
   if (target.kind === 'Deployment' && family.children.length + family.pods.length > 0) return undefined;
   const manager = target.owner?.kind === 'CronJob' ? undefined : target.owner;
   const resume: Patch = [
-    { op: 'test', path: '/metadata/uid', value: target.uid },
+    ...sparesNamesake(target.uid),
     { op: 'replace', path: target.kind === 'Job' ? '/spec/suspend' : '/spec/paused', value: false },
   ];
   const advice: Advice = manager

@@ -1,10 +1,10 @@
 // Work that a queue holds back before it has a pod or a Job, as a Volcano Job or a RayJob. Its entry is all that shows it.
 
 import { type Owner, qualifiedName } from '../../api/identity.ts';
-import type { Moment } from '../provisioner.ts';
+import type { Moment } from '../context.ts';
 import { fromWorkload, kueueWorkloadOf } from '../queues/kueue.ts';
 import { isGatedByKueue } from '../queues/systems.ts';
-import { whyNotEnqueued } from '../queues/volcano.ts';
+import { notEnqueued } from '../queues/volcano.ts';
 import { sentences, workloadPhrase } from '../wording/phrases.ts';
 import type { Family } from './family.ts';
 import type { Hindrance } from './index.ts';
@@ -30,11 +30,7 @@ export function bareQueueEntries(namespace: string | undefined, { view, backgrou
   const named = new Set(pods.map((pod) => qualifiedName({ ...pod, name: pod.unscheduled.queueEntry ?? '' })));
   const groups = [...background.list('PodGroup', namespace)]
     .filter((group) => group.phase === 'Pending' && group.owner && !named.has(qualifiedName(group)))
-    .map((group) => {
-      const { summary, advice } = whyNotEnqueued(group, background);
-      const account = { summary: `Volcano has not enqueued PodGroup ${group.name}: ${summary}`, advice };
-      return entry('PodGroup', group, group.minMember, account);
-    });
+    .map((group) => entry('PodGroup', group, group.minMember, notEnqueued(group, background)));
   const told = new Set([
     ...pods
       .filter(isGatedByKueue)

@@ -8,10 +8,11 @@ import { isFinished } from '../../resources/pod.ts';
 import type { ResourceQuota } from '../../resources/resource-quota.ts';
 import { counted, listed } from '../../text/words.ts';
 import { formatAmount, toQuantity } from '../amounts.ts';
+import type { Moment } from '../context.ts';
 import { type Account, type Advice, supply } from '../fixes/advice.ts';
 import { patchCommand } from '../fixes/commands.ts';
 import { guarded, replaceAt } from '../fixes/json-patch.ts';
-import type { Moment } from '../provisioner.ts';
+import { mebibytesMeant } from '../fixes/units.ts';
 import { sentences } from '../wording/phrases.ts';
 import { editOf, isStaying, podsOf } from './family.ts';
 import { admitted, claimUsage, combined, covers, requestUsage, summed, times, unitOf, usageOf } from './quota-usage.ts';
@@ -130,8 +131,8 @@ function lacksIn(quota: ResourceQuota, ours: Draw, rivals: Draw): Lack[] {
 
 /** `4096m` of memory is four bytes. */
 function meantFor({ hard }: ResourceQuota, key: string): string | undefined {
-  const isBytes = /memory|storage$/.test(key);
-  return isBytes && /^\d{1,6}m$/.test(hard[key] ?? '') ? hard[key]?.replace('m', 'Mi') : undefined;
+  const written = hard[key];
+  return /memory|storage$/.test(key) && written?.endsWith('m') ? mebibytesMeant(written) : undefined;
 }
 
 function scopePhrase({ scopes }: ResourceQuota): string {

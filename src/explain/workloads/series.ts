@@ -1,11 +1,11 @@
 // A StatefulSet makes its pods in order, each once those before it are Ready.
 
 import { awaitsNode, type Pod } from '../../resources/pod.ts';
+import type { Moment } from '../context.ts';
 import { type Account, forOwner, mend, supply } from '../fixes/advice.ts';
 import { kubectl } from '../fixes/commands.ts';
 import { isOverdue } from '../leavers.ts';
 import { FORCING_RISK, forceDeletion, latenessOf, lookInto, whyOverdue } from '../overdue-pod.ts';
-import type { Moment } from '../provisioner.ts';
 import { accountOfScheduled, USUALLY_STARTS_IN } from '../starting/index.ts';
 import { outdatedInSeries } from '../starting/slips.ts';
 import { nodePhrase, sentences } from '../wording/phrases.ts';

@@ -53,6 +53,17 @@ describe('the cause', () => {
     expect(summary).toContain('was 500m meant?');
   });
 
+  test.each([
+    ['500', '500m'],
+    ['2k', '2000m'],
+    ['250M', '250m'],
+    ['250Mi', '250m'],
+  ])('is a mistaken unit, with one figure in the answer and the fix, for cpu: %s', (cpu, meant) => {
+    const { summary, plans } = explain([node('a'), pod('stuck', { requests: { cpu } })]);
+    expect(summary).toContain(`was ${meant} meant?`);
+    expect(plans).toEqual(['correct-unit on a']);
+  });
+
   test('is not NoScheduler in the first seconds, however short pendingFor is', () => {
     const policy = { ...DEFAULT_POLICY, pods: { ...DEFAULT_POLICY.pods, pendingFor: 0 } };
     const causeAfter = (age) =>
@@ -124,6 +135,7 @@ describe('the cause', () => {
   ])('of a pod that seems to fit comes from "%s"', (message, cause) => {
     const explanation = explain([...full('a'), node('b'), wanting({ status: refusedWith(message) })]);
     expect(explanation).toMatchObject({ cause, fixes: [] });
+    expect(explanation.summary).toMatch(/^The scheduler has refused the pod\. .* ruled out .* it would fit on b,/);
   });
 });
 
@@ -199,4 +211,21 @@ describe('recordings of a real autoscaler', () => {
     ]);
     expect(finding).toBe('leftover-cordon');
   });
+});
+
+test('a pod slot is not freed by moving an older replica, even one of lower priority', () => {
+  const of = (name, hash) => ({
+    labels: { 'pod-template-hash': hash },
+    ownerReferences: [
+      { apiVersion: 'apps/v1', kind: 'ReplicaSet', name: `${name}-${hash}`, uid: hash, controller: true },
+    ],
+  });
+  const plansBeside = (name) =>
+    explain([
+      node('a', { allocatable: { pods: '1' } }),
+      runningPod('old', 'a', { metadata: of(name, 'aaa') }),
+      wanting({ priority: 5, metadata: of('web', 'bbb') }),
+    ]).plans;
+  expect(plansBeside('batch')).toContain('make-room on a');
+  expect(plansBeside('web')).not.toContain('make-room on a');
 });

@@ -6,19 +6,20 @@ import { shellCommand } from '../../../text/shell.ts';
 import { listed } from '../../../text/words.ts';
 import type { Fit } from '../../fit.ts';
 import type { Remedy } from '../../fixes/remedy.ts';
+import { fixOf } from '../../fixes/remedy.ts';
 import { isNearMiss } from '../../fixes/spelling.ts';
 import { blockersOf } from '../../misses.ts';
 import { sentences } from '../../wording/phrases.ts';
 import type { NodeFinding } from '../cause.ts';
-import { claimPhrase, quoted, valuesIn } from './phrases.ts';
-import { asFixes, outdatedClaim, remake } from './remedies.ts';
+import { celPhrase, claimPhrase, valuesIn } from './phrases.ts';
+import { outdatedClaim, remake } from './remedies.ts';
 
 export function faultPhrase(found: Fault): string {
   switch (found.fault) {
     case 'selector': {
       const { objection, offer, ask } = found;
       const whose = objection.isOfClass ? ` of DeviceClass ${ask.className}` : '';
-      return `the selector ${quoted(objection.expression)}${whose} reads ${objection.lacks}, which device ${offer.device.name} of ${offer.driver} does not have`;
+      return `the selector ${celPhrase(objection.expression)}${whose} reads ${objection.lacks}, which device ${offer.device.name} of ${offer.driver} does not have`;
     }
     case 'pool-updating':
       return `it asks for all devices, and pool ${found.pool} lacks some of its ResourceSlices`;
@@ -81,6 +82,6 @@ export function allocationFault({ nodes }: Fit): NodeFinding | undefined {
         nodes.size > candidates.size && 'One such error keeps the pod off every node.',
       ),
     concealed: () => `${lead}. See the pod's FailedScheduling event.`,
-    fixes: (facts) => asFixes(outdatedClaim(claim, facts) ?? remedyFor(claim, blocker)),
+    fixes: (facts) => [fixOf(outdatedClaim(claim, facts) ?? remedyFor(claim, blocker))],
   };
 }

@@ -5,13 +5,12 @@ import type { Pod } from '../../../resources/pod.ts';
 import type { ResourceClaim } from '../../../resources/resource-claim.ts';
 import type { Tally } from '../../../scheduler/devices/allocate.ts';
 import { inventoryOf, type Offer } from '../../../scheduler/devices/inventory.ts';
-import { MINUTE } from '../../../text/time.ts';
 import { counted, listed } from '../../../text/words.ts';
 import type { Facts } from '../../context.ts';
 import { kubectl } from '../../fixes/commands.ts';
 import type { Options, Remedy } from '../../fixes/remedy.ts';
-import { isTerminating } from '../../leavers.ts';
-import { isReplicaOf } from '../insufficient-resource/fixes.ts';
+import { isOverdue, isTerminating } from '../../leavers.ts';
+import { givesWayTo } from '../../replicas.ts';
 
 interface Holder {
   readonly claim: ResourceClaim;
@@ -73,37 +72,26 @@ function enough(holders: readonly Holder[], { needed, free }: Tally): Holder[] |
 export function freeDevices(tally: Tally, facts: Facts): Options {
   const { pod, context } = facts;
   const holders = holdersOf(tally.matching, facts);
-  const leaving = (mayLeave: (other: Pod) => boolean): [Pod[], string] | undefined => {
+  const leaving = (mayLeave: (other: Pod) => boolean): { leavers: Pod[]; who: string } | undefined => {
     const movable = holders.filter(
       ({ pods }) => pods.length > 0 && pods.every((one) => one?.nodeName && mayLeave(one)),
     );
     const chosen = enough(movable, tally);
-    return (
-      chosen && [
-        chosen.flatMap(({ pods }) => pods as Pod[]),
-        usersPhrase(
-          chosen.map(({ claim }) => claim),
-          facts,
-          true,
-        ),
-      ]
-    );
+    if (!chosen) return undefined;
+    const claims = chosen.map(({ claim }) => claim);
+    return { leavers: chosen.flatMap(({ pods }) => pods as Pod[]), who: usersPhrase(claims, facts, true) };
   };
-  const [terminating, whoEnds] = leaving(isTerminating) ?? [];
-  if (terminating) {
-    const isOverdue = terminating.some(({ deletionAt = 0 }) => deletionAt + MINUTE < context.now);
-    const text = isOverdue
-      ? `find out what keeps ${whoEnds} from ending, although the grace period is over`
-      : `wait for ${whoEnds} to finish terminating`;
-    return [{ type: 'await-devices', aim: 'mend', text, leavers: terminating, perishable: true }];
+  const ending = leaving(isTerminating);
+  if (ending) {
+    const { leavers, who } = ending;
+    const text = leavers.some((one) => isOverdue(one, context.now))
+      ? `find out what keeps ${who} from ending, although the grace period is over`
+      : `wait for ${who} to finish terminating`;
+    return [{ type: 'await-devices', aim: 'mend', text, leavers, perishable: true }];
   }
-  const [lesser, who] =
-    leaving(
-      (other) =>
-        other.footprint.priority < pod.footprint.priority && !other.footprint.daemon && !isReplicaOf(pod, other),
-    ) ?? [];
+  const { leavers, who } = leaving((other) => givesWayTo(pod, other)) ?? {};
   const text = `stop ${who}, of lower priority, since the scheduler preempts no pod for its devices`;
-  return lesser ? [{ type: 'make-room', aim: 'change-intent', text, leavers: lesser }] : [];
+  return leavers ? [{ type: 'make-room', aim: 'change-intent', text, leavers }] : [];
 }
 
 /** kube-controller-manager takes the devices from a claim once its last pod has gone. */

@@ -7,6 +7,7 @@ import { counted, listed } from '../../../text/words.ts';
 import type { DiagnosisContext } from '../../context.ts';
 import type { Fit } from '../../fit.ts';
 import type { Remedy } from '../../fixes/remedy.ts';
+import { fixOf } from '../../fixes/remedy.ts';
 import { renewal } from '../../fixes/renewal.ts';
 import { isNearMiss } from '../../fixes/spelling.ts';
 import { blockersOf, matchesAffinity } from '../../misses.ts';
@@ -19,8 +20,8 @@ import { namesOf, sentences } from '../../wording/phrases.ts';
 import type { NodeFinding } from '../cause.ts';
 import { listSlices } from './faults.ts';
 import { type Lack, lackOn, STAGES, unequippedFor } from './lack.ts';
-import { askPhrase, claimPhrase, quoted, valuesIn, valuesPhrase } from './phrases.ts';
-import { asFixes, outdatedClaim, remake } from './remedies.ts';
+import { askPhrase, celPhrase, claimPhrase, valuesIn, valuesPhrase } from './phrases.ts';
+import { outdatedClaim, remake } from './remedies.ts';
 
 interface Account {
   /** Follows "The pod's claim needs a device of class gpu, and". */
@@ -85,7 +86,7 @@ function unpublished(lack: Lack, nodes: NodeSet, context: DiagnosisContext): Acc
   const [driver, inventory] = [driverOf(lack, context), inventoryOf(context.model)];
   const [others, expression] = turnedDown(lack, nodes, (offer) => offer.driver === (driver ?? offer.driver));
   if (others.length > 0) {
-    const text = `none is published. The class's selector, ${quoted(expression)}, turns down the ${counted(others.length, 'device')} of ${listed([...new Set(others.map((one) => one.driver))])}.`;
+    const text = `none is published. The class's selector, ${celPhrase(expression)}, turns down the ${counted(others.length, 'device')} of ${listed([...new Set(others.map((one) => one.driver))])}.`;
     const mend = `set the driver up to publish devices of class ${lack.ask.className}, or ask for a class that it does publish`;
     const remedy: Remedy = { type: 'mend-driver', aim: 'supply', text: mend, commands: () => [listSlices(driver)] };
     return { text: sentences(text, haveSentence(expression, others)), remedies: [remedy] };
@@ -122,7 +123,7 @@ function unmatched(lack: Lack, nodes: NodeSet): Account {
     .flatMap((text) =>
       values.filter((value) => isNearMiss(text, value)).map((value) => `"${value}" in place of "${text}"`),
     );
-  const text = `${offers.length === 1 ? 'the only one does not match' : `none of the ${offers.length} matches`} its selector ${quoted(expression)}.`;
+  const text = `${offers.length === 1 ? 'the only one does not match' : `none of the ${offers.length} matches`} its selector ${celPhrase(expression)}.`;
   return {
     text: sentences(text, haveSentence(expression, offers)),
     remedies: slip
@@ -159,10 +160,11 @@ function findingOf(
     summary: () => sentences(`${needs}, and ${text}`, others, ...more),
     concealed: () => `${needs}, and no node that it may run on offers that.`,
     fixes(facts) {
-      const renewed = renewal(facts) ?? asFixes(outdatedClaim(claim, facts))[0];
+      const outdated = outdatedClaim(claim, facts);
+      const renewed = renewal(facts) ?? (outdated && fixOf(outdated));
       if (renewed) return [renewed];
       // A group that is at zero publishes nothing, and is no fault.
-      return facts.scaleUp?.isSupplied && !isMendable ? [] : asFixes(...remedies);
+      return facts.scaleUp?.isSupplied && !isMendable ? [] : remedies.map((remedy) => fixOf(remedy));
     },
   };
 }

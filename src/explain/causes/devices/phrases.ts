@@ -6,7 +6,7 @@ import type { Attribute } from '../../../resources/resource-slice.ts';
 import type { Offer } from '../../../scheduler/devices/inventory.ts';
 import type { ClaimName } from '../../../scheduler/devices/pod-claims.ts';
 import { counted, listed, truncated } from '../../../text/words.ts';
-import { requirementsOf } from '../../requirements.ts';
+import { termRequirements } from '../../requirements.ts';
 import { numeral, placePhrase } from '../../wording/phrases.ts';
 
 /** Follows "the pod's". */
@@ -27,10 +27,10 @@ export function askPhrase({ count, className }: Ask): string {
 
 export function pinPhrase(claim: ResourceClaim | undefined): string {
   const terms = claim?.allocation?.terms;
-  return terms ? `a node with ${placePhrase(requirementsOf({ containers: [] }, terms))}` : 'another node';
+  return terms ? `a node with ${placePhrase(terms.flatMap(termRequirements))}` : 'another node';
 }
 
-export function quoted(expression: string): string {
+export function celPhrase(expression: string): string {
   return `\`${truncated(expression.trim().replace(/\s+/g, ' '), 200)}\``;
 }
 

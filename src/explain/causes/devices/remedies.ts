@@ -4,12 +4,8 @@ import { isDeepStrictEqual } from 'node:util';
 import type { ClaimName } from '../../../scheduler/devices/pod-claims.ts';
 import type { Facts } from '../../context.ts';
 import { deleteIfStuck, kubectl } from '../../fixes/commands.ts';
-import type { Aim, Fix, Remedy } from '../../fixes/remedy.ts';
+import type { Aim, Remedy } from '../../fixes/remedy.ts';
 import { sourcePhrase } from './phrases.ts';
-
-export function asFixes(...remedies: readonly (Remedy | false | undefined)[]): Fix[] {
-  return remedies.flatMap((remedy) => (remedy ? { remedies: [remedy], node: undefined } : []));
-}
 
 /** `change` completes "create it again". */
 export function remake(claim: ClaimName, aim: Aim, change: string): Remedy {

@@ -3,10 +3,9 @@
 import type { UnscheduledPod } from '../../../resources/pod.ts';
 import { isAboutDevices } from '../../../scheduler/cycle-state.ts';
 import { shellCommand } from '../../../text/shell.ts';
-import { counted } from '../../../text/words.ts';
+import { counted, quotation } from '../../../text/words.ts';
 import type { DiagnosisContext } from '../../context.ts';
 import { decodedRefusalOf, refusalOf } from '../../events.ts';
-import { excerpt } from '../../evidence/evidence.ts';
 import type { Fit } from '../../fit.ts';
 import { asRemedy, mend } from '../../fixes/advice.ts';
 import type { Finding } from '../cause.ts';
@@ -17,7 +16,7 @@ function wordsFor(pod: UnscheduledPod, fit: Fit, { view }: DiagnosisContext): [s
   const error = /CEL runtime error: [^\n]*/.exec(refusal)?.[0];
   if (error && !allocationFault(fit))
     return [
-      `The scheduler fails on a selector of the pod's devices: "${excerpt(error)}". One such error keeps the pod off every node.`,
+      `The scheduler fails on a selector of the pod's devices: ${quotation(error)}. One such error keeps the pod off every node.`,
       'correct that selector, in the claim or in its class, so that it holds for every device that it is tried on',
     ];
   const reason = decodedRefusalOf(pod)?.reasons.find(({ code }) => code === 'ResourceClaim');

@@ -38,10 +38,14 @@ function advice(text: string, ...commands: readonly ((pod: UnscheduledPod) => st
   return { type: 'mend', aim: 'mend', text, discreet: true, commands: (pod) => commands.map((of) => of(pod)) };
 }
 
-const namesOf = (records: Iterable<{ name: string }>): string[] => [...records].map(({ name }) => name).sort();
+const sortedNames = (records: Iterable<{ name: string }>): string[] => [...records].map(({ name }) => name).sort();
+
+function createOrRename(claim: ClaimName): string {
+  return `create ${sourcePhrase(claim)} in the pod's namespace, or correct its name in the pod's resourceClaims`;
+}
 
 function forClass(claim: ClaimName, name: string, facts: Facts): Remedy {
-  const classes = namesOf(facts.context.view.list('DeviceClass'));
+  const classes = sortedNames(facts.context.view.list('DeviceClass'));
   const words = (text: string): string => text.split('.').sort().join();
   const meant = classes.find((one) => isNearMiss(name, one) || words(one) === words(name));
   if (meant) return remake(claim, 'correct-slip', `with the class ${meant} in place of ${name}`);
@@ -54,13 +58,13 @@ function forMissing(claim: ClaimName, { pod, context: { view } }: Facts): Remedy
   const [kind, otherKind] = claim.template ? kinds : [kinds[1], kinds[0]];
   const fieldOf = (of: string): 'resourceClaimName' | 'resourceClaimTemplateName' =>
     of === 'ResourceClaim' ? 'resourceClaimName' : 'resourceClaimTemplateName';
-  const meant = namesOf(view.list(kind, pod.namespace)).find((one) => isNearMiss(written, one));
+  const meant = sortedNames(view.list(kind, pod.namespace)).find((one) => isNearMiss(written, one));
   const isOtherKind = view.get(otherKind, written, pod.namespace) !== undefined;
   const text = isOtherKind
     ? `name ${written} under ${fieldOf(otherKind)}, since it is a ${otherKind}, and recreate the pod`
     : meant
       ? `correct ${written} to ${meant} in the pod's resourceClaims, and recreate the pod`
-      : `create ${sourcePhrase(claim)} in the pod's namespace, or correct its name in the pod's resourceClaims`;
+      : createOrRename(claim);
   return { ...advice(text), aim: isOtherKind || meant ? 'correct-slip' : 'mend', isOwners: true };
 }
 
@@ -101,7 +105,7 @@ export const unusableDeviceClaim: PodCause<'ResourceClaim'> = {
     if (why === 'no-class')
       return remarks(
         'Devices',
-        `The classes that exist: ${listed(namesOf(context.view.list('DeviceClass')), 8) || 'none'}.`,
+        `The classes that exist: ${listed(sortedNames(context.view.list('DeviceClass')), 8) || 'none'}.`,
       );
     const failure = (why === 'no-template' || why === 'not-made') && failureOf(pod, context);
     return remarks('Pod', failure && `An event on the pod says: ${FAILURE}: ${excerpt(failure)}`);
@@ -127,7 +131,7 @@ export function refusedClaim(
       ? summary({ ...blocker, why: 'no-template' })
       : `The pod's ${claimPhrase(claim)} cannot be created: "${why}".`;
   const mend = lacksTemplate
-    ? `create ${sourcePhrase(claim)} in the pod's namespace, or correct its name in the pod's resourceClaims`
+    ? createOrRename(claim)
     : why.includes('exceeded quota')
       ? 'raise that quota, or delete claims that count against it'
       : 'mend what the API server objects to; the claim is then created';

@@ -4,7 +4,7 @@ import type { Node } from '../../../resources/node.ts';
 import type { Facts } from '../../context.ts';
 import type { Options } from '../../fixes/remedy.ts';
 import { nodePhrase, numeral } from '../../wording/phrases.ts';
-import { makeRoom } from './fixes.ts';
+import { makeRoom } from './make-room.ts';
 
 /** Only the system's own classes are higher. */
 const HIGHEST_PRIORITY = 1_000_000_000;

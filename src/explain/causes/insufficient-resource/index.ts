@@ -8,8 +8,8 @@ import type { Blocked, NodeSet } from '../../node-set.ts';
 import { amountPhrase, sentences } from '../../wording/phrases.ts';
 import type { NodeCause, Wording } from '../cause.ts';
 import { roomForDaemon } from './daemon-pod.ts';
-import { correctUnit, holdersOf, lowerRequests } from './fixes.ts';
-import { freeOf, isTooBig, roomPhrase, type Shortage, shortageOf } from './shortage.ts';
+import { correctUnit, lowerRequests } from './lower-request.ts';
+import { freeOf, holdersOf, isTooBig, roomPhrase, type Shortage, shortageOf } from './shortage.ts';
 import { describeRequestSource, summarizeShortage } from './summary.ts';
 
 export const insufficientResource: NodeCause<'InsufficientResource'> = {

@@ -9,7 +9,7 @@ export interface RequestPart {
   readonly amount: number;
 }
 
-export interface RequestParts {
+interface RequestParts {
   /** All that run together once the pod is up, largest first. */
   readonly running: readonly RequestPart[];
   /** Each plain init container, with the sidecars that are already running beside it. */

@@ -1,5 +1,6 @@
 // The sum behind a shortage of one resource on one node.
 
+import type { Pod } from '../../../resources/pod.ts';
 import type { BlockerOf } from '../../../scheduler/plugins.ts';
 import { formatAmount } from '../../amounts.ts';
 import { blockersOf } from '../../misses.ts';
@@ -47,4 +48,10 @@ export function roomPhrase(blocker: Shortage, { bounded }: Wording, named = true
   const kept = blocker.nominated > 0 ? `, ${nominated} of that for nominated pods` : '';
   const sum = blocker.used > 0 ? ` (${allocatable} allocatable, ${used} already requested${kept})` : '';
   return `${freeOf(blocker) > 0 ? some : none} free${sum}, ${short} short`;
+}
+
+/** The pods that request the resource, the largest request first. */
+export function holdersOf(pods: readonly Pod[], resource: string): Pod[] {
+  const held = ({ footprint }: Pod): number => footprint.requests[resource] ?? 0;
+  return pods.filter((pod) => held(pod) > 0).sort((a, b) => held(b) - held(a) || (a.name < b.name ? -1 : 1));
 }

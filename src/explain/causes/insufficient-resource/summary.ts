@@ -3,6 +3,7 @@ import type { Node } from '../../../resources/node.ts';
 import { listed } from '../../../text/words.ts';
 import { formatAmount } from '../../amounts.ts';
 import type { Facts } from '../../context.ts';
+import { millicoresMeant } from '../../fixes/units.ts';
 import { obstaclesOn } from '../../misses.ts';
 import type { NodeSet } from '../../node-set.ts';
 import { daemonSharePhrase, daemonsHolding, roomBesideDaemons } from '../../useless-nodes/daemon-share.ts';
@@ -12,10 +13,9 @@ import type { Wording } from '../cause.ts';
 import { amountIn, decidingParts, type RequestPart, requestParts, totalOf } from './request-source.ts';
 import { isTooBig, roomPhrase, type Shortage, shortageOf } from './shortage.ts';
 
-/** Few machines are this large, so "500" was most likely meant as "500m". */
-function unitHint({ resource, requested }: Shortage): string | false {
-  const cores = requested / 1000;
-  return resource === 'cpu' && cores >= 100 && cores % 50 === 0 && `That is ${cores} whole cores: was ${cores}m meant?`;
+function unitHint({ resource, requested }: Shortage): string | undefined {
+  const meant = resource === 'cpu' && millicoresMeant(requested);
+  return meant ? `That is ${requested / 1000} whole cores: was ${meant}m meant?` : undefined;
 }
 
 /** The device is spelt rightly, and the answer about a group already says why no node has it. */

@@ -3,10 +3,17 @@
 import { requiredTerms } from '../../../scheduler/plugins/node-affinity.ts';
 import { listed } from '../../../text/words.ts';
 import type { Facts } from '../../context.ts';
-import { type Injection, type Injector, injectorOf } from '../../injection.ts';
+import { type Injector, injectorOf } from '../../injection.ts';
 import { blockersOf } from '../../misses.ts';
 import type { Blocked, NodeFit } from '../../node-set.ts';
-import { closestTerm, meets, pinnedNode, type Requirement, requirementsOf } from '../../requirements.ts';
+import {
+  closestTerm,
+  meets,
+  pinnedNode,
+  type Requirement,
+  requirementsOf,
+  termRequirements,
+} from '../../requirements.ts';
 import {
   expressionPhrase,
   insteadPhrase,
@@ -18,7 +25,7 @@ import {
 } from '../../wording/phrases.ts';
 
 /** Completes "it was added by". */
-export function injectorPhrase(by: Injection['by']): string {
+export function injectorPhrase(by: Injector): string {
   switch (by.type) {
     case 'runtime-class':
       return `RuntimeClass ${by.name}`;
@@ -65,9 +72,7 @@ function notTogether({ pod, fit }: Facts, nearest: NodeFit): string {
   const { spec } = pod.unscheduled;
   const index = closestTerm(blockersOf(nearest, 'NodeAffinity')[0]?.terms ?? [])?.index;
   const terms = requiredTerms(spec).filter((term, position) =>
-    index === undefined
-      ? requirementsOf({ containers: [] }, [term]).every((one) => meets(nearest.node, one))
-      : position === index,
+    index === undefined ? termRequirements(term).every((one) => meets(nearest.node, one)) : position === index,
   );
   const counts = requirementsOf(spec, terms.slice(0, 1)).map((requirement) => {
     const count = fit.nodes.whereNode((node) => meets(node, requirement)).size;

@@ -2,14 +2,14 @@
 
 import { CORDON_TAINT } from '../../../api/well-known.ts';
 import type { Node, Taint } from '../../../resources/node.ts';
-import { kubectlTarget, shellCommand } from '../../../text/shell.ts';
 import { listed } from '../../../text/words.ts';
+import { describeNodeCommand } from '../../fixes/commands.ts';
 import type { Remedy } from '../../fixes/remedy.ts';
 import { freed, roleOf } from '../../taint-roles.ts';
 import { nodePhrase, taintPhrase } from '../../wording/phrases.ts';
 
 function heal({ name }: Node, subject: string, text: string, changeNode: (node: Node) => Node): Remedy {
-  const commands = (): string[] => [shellCommand('kubectl', 'describe', ...kubectlTarget('node', name))];
+  const commands = (): string[] => [describeNodeCommand(name)];
   return { type: 'heal-node', aim: 'mend', subject, text, namesNode: true, changeNode, commands };
 }
 

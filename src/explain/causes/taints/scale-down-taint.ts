@@ -18,7 +18,7 @@ import { type Evidence, remarks } from '../../evidence/evidence.ts';
 import type { Fit } from '../../fit.ts';
 import type { Remedy } from '../../fixes/remedy.ts';
 import { freed, isCordon, isTaint, roleOf } from '../../taint-roles.ts';
-import { nodePhrase, sentences } from '../../wording/phrases.ts';
+import { hasRoomPhrase, nodePhrase, sentences } from '../../wording/phrases.ts';
 import type { NodeFinding, Wording } from '../cause.ts';
 import { faultOf, healCordoned } from './heal.ts';
 
@@ -69,12 +69,11 @@ export function scaleDownTaint(pod: UnscheduledPod, fit: Fit, context: Diagnosis
     type: 'scale-down-taint',
     candidates,
     cause: () => (isOrphan ? 'OrphanedTaint' : 'UntoleratedTaint'),
-    summary({ bounded }) {
+    summary(wording) {
       const [, ...others] = candidates.nodes().map(({ name }) => name);
       const blocks = candidates.first.blockers.some(isCordon) ? 'and a cordon keep' : 'keeps';
-      const room = bounded ? 'has room for the pod, as far as can be seen' : 'has room for the pod';
       return sentences(
-        `${nodePhrase(node.name, 'Node')} ${room}, and only the autoscaler's taint ${taint.key} ${blocks} it off.`,
+        `${nodePhrase(node.name, 'Node')} ${hasRoomPhrase(wording)}, and only the autoscaler's taint ${taint.key} ${blocks} it off.`,
         verdictSentence(judgement),
         others.length > 0 && `The same goes for ${listed(others, 2)}.`,
       );

@@ -22,6 +22,7 @@ import { declaredTaints } from '../../fixes/prospects.ts';
 import type { Aim, Options, Remedy } from '../../fixes/remedy.ts';
 import { mistypedToleration } from '../../fixes/slips.ts';
 import { lastPartOf } from '../../fixes/spelling.ts';
+import { isMovable } from '../../replicas.ts';
 import { meets, pinnedNode, type Requirement } from '../../requirements.ts';
 import { ADD_ONS_ONLY, DEVICE, roleOf } from '../../taint-roles.ts';
 import { taintPhrase } from '../../wording/phrases.ts';
@@ -148,7 +149,7 @@ function optionsForCustom(taint: Taint, node: Node, facts: Facts): Options {
   if (tolerators.length > 0 || isSingledOut(node, taint, facts)) return [findOut];
   const hasTenants = context.view
     .podsOn(node.name)
-    .some(({ namespace, footprint }) => namespace !== pod.namespace && !footprint.daemon && !footprint.mirror);
+    .some((other) => other.namespace !== pod.namespace && isMovable(other));
   if (isOfOtherPool(node, facts)) return [];
   const unsure = 'the taint does not mean "stay off"';
   return [findOut, !hasTenants && tolerate(node, taint, 'change-intent', BELONGS, unsure)];

@@ -1,5 +1,5 @@
 import type { Fix, Remedy } from '../../fixes/remedy.ts';
-import { fixOf } from '../advice.ts';
+import { fixOf } from '../../fixes/remedy.ts';
 import { resize } from '../commands.ts';
 import { planFor } from './plan.ts';
 import type { Inquiry, Trial } from './trials.ts';

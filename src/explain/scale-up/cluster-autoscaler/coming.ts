@@ -2,11 +2,11 @@
 
 import { isFresh } from '../../../autoscaler/status.ts';
 import { formatDuration, MINUTE } from '../../../text/time.ts';
-import { counted, listed } from '../../../text/words.ts';
+import { counted, listed, quotation } from '../../../text/words.ts';
 import type { Fix } from '../../fixes/remedy.ts';
 import { sentences } from '../../wording/phrases.ts';
 import { AWAIT_NODE } from '../advice.ts';
-import { groupNames, quoted, timePhrase } from '../phrases.ts';
+import { groupNames, timePhrase } from '../phrases.ts';
 import { type ScaleUp, scaleUp } from '../scale-up.ts';
 import { standingFailureOf } from './group-failure.ts';
 import { raiseFixes } from './limits.ts';
@@ -74,7 +74,7 @@ export function requested(inquiry: Inquiry): ScaleUp | undefined {
     const { caveat, fixes } = outlook(inquiry);
     const text = sentences(
       `${count === 1 ? 'A new node is on its' : `${counted(count, 'new node')} are on their`} way from group ${group.name}, asked for at ${timePhrase(since)} and due within ${formatDuration(settings.provisionTime)}.`,
-      problem && `A Machine that is not ready yet says ${quoted(problem)}.`,
+      problem && `A Machine that is not ready yet says ${quotation(problem)}.`,
       caveat,
     );
     return scaleUp('Requested', text, { group, fixes });

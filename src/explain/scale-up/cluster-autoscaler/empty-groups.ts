@@ -4,10 +4,11 @@
 import { isGke } from '../../../groups/platform-pools.ts';
 import { isPoolKey, saysSpot } from '../../fixes/pools.ts';
 import type { Fix, Remedy } from '../../fixes/remedy.ts';
+import { fixOf } from '../../fixes/remedy.ts';
 import { unmetBy } from '../../requirements.ts';
 import { DEVICE, roleOf } from '../../taint-roles.ts';
 import { placePhrase } from '../../wording/phrases.ts';
-import { fixOf, supplying } from '../advice.ts';
+import { supplying } from '../advice.ts';
 import { groupNames } from '../phrases.ts';
 import { type ScaleUp, type ScaleUpReason, scaleUp } from '../scale-up.ts';
 import { growByHand } from './by-hand.ts';

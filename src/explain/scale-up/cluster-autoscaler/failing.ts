@@ -1,13 +1,13 @@
 // A node was asked for and did not come, or the autoscaler has stopped asking.
 
 import type { Node } from '../../../resources/node.ts';
-import { counted } from '../../../text/words.ts';
+import { counted, quotation } from '../../../text/words.ts';
 import { isStaying } from '../../departure.ts';
 import type { Fix } from '../../fixes/remedy.ts';
 import { sentences } from '../../wording/phrases.ts';
 import { adviceOnCloudError, MEND_JOINING, mending } from '../advice.ts';
 import { describeCommand } from '../commands.ts';
-import { gistOf, groupNames, quoted, timePhrase } from '../phrases.ts';
+import { gistOf, groupNames, timePhrase } from '../phrases.ts';
 import { type ScaleUp, scaleUp } from '../scale-up.ts';
 import { askedSince } from './coming.ts';
 import { FAILURE_STANDS_FOR, latestFailureOf, standingFailureOf } from './group-failure.ts';
@@ -40,7 +40,7 @@ function failed(
   const isTimeout = /^timeout\b|failed to register/.test(error);
   const text = sentences(
     words.length > 0
-      ? `The scale-up of group ${group.name} failed: ${quoted(words.join(': '))}.`
+      ? `The scale-up of group ${group.name} failed: ${quotation(words.join(': '))}.`
       : `The scale-up of group ${group.name} failed, and only the autoscaler's log has the cause.`,
     outlook,
   );
@@ -91,7 +91,7 @@ function machineTrouble({ group }: Trial, { context, settings }: Inquiry): Scale
     : `${since === undefined ? '' : `was made at ${timePhrase(since)} and `}${isLate(since) ? 'never became a node' : 'is failing'}`;
   const stage = phase && !hasFailed ? ` (it is ${phase})` : '';
   const text = sentences(
-    `Machine ${name} of group ${group.name} ${fate}${problem ? `: ${quoted(gistOf(problem))}` : stage}.`,
+    `Machine ${name} of group ${group.name} ${fate}${problem ? `: ${quotation(gistOf(problem))}` : stage}.`,
     stuck.length > 1 &&
       `${counted(stuck.length - 1, 'more Machine')} of the group ${stuck.length > 2 ? 'are' : 'is'} stuck too.`,
   );
@@ -147,7 +147,7 @@ export function failedForPod(inquiry: Inquiry): ScaleUp | undefined {
   const paused = own.find(({ group }) => group.fault?.type === 'backoff');
   if (paused) return failed(paused, inquiry);
   const group = last && own[0]?.group;
-  const text = `The scale-up${group ? ` of group ${group.name}` : ''} failed: ${quoted(error)}.`;
+  const text = `The scale-up${group ? ` of group ${group.name}` : ''} failed: ${quotation(error)}.`;
   return scaleUp('CloudError', text, { group, fixes: mend(adviceOnCloudError(error)) });
 }
 

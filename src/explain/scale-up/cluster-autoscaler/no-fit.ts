@@ -2,10 +2,11 @@
 
 import { listed } from '../../../text/words.ts';
 import type { Fix } from '../../fixes/remedy.ts';
+import { fixOf } from '../../fixes/remedy.ts';
 import { blockersOf } from '../../misses.ts';
 import { unmetBy } from '../../requirements.ts';
 import { amountsPhrase, placePhrase, sentences } from '../../wording/phrases.ts';
-import { fixOf, supplying } from '../advice.ts';
+import { supplying } from '../advice.ts';
 import { groupNames } from '../phrases.ts';
 import { type ScaleUp, scaleUp } from '../scale-up.ts';
 import { isYoung } from './coming.ts';

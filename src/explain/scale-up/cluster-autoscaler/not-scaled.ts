@@ -2,9 +2,10 @@
 
 import type { Neglect } from '../../../groups/autoscaler-groups.ts';
 import { CAPACITY_PREFIX, PAUSED } from '../../../groups/machine-sets.ts';
+import { fixOf } from '../../fixes/remedy.ts';
 import { poolPhrase } from '../../useless-nodes/node-traits.ts';
 import { nodePhrase } from '../../wording/phrases.ts';
-import { fixOf, supplying } from '../advice.ts';
+import { supplying } from '../advice.ts';
 import { type ScaleUp, scaleUp } from '../scale-up.ts';
 import { growByHand } from './by-hand.ts';
 import { byPreference } from './plan.ts';

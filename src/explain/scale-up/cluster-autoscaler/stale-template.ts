@@ -9,7 +9,7 @@ import type { Reason } from '../../../messages/message.ts';
 import type { Taint } from '../../../resources/node.ts';
 import type { NodeBlocker } from '../../../scheduler/plugins.ts';
 import type { Fix } from '../../fixes/remedy.ts';
-import { fixOf } from '../advice.ts';
+import { fixOf } from '../../fixes/remedy.ts';
 import { type ScaleUp, scaleUp } from '../scale-up.ts';
 import { growByHand } from './by-hand.ts';
 import { lackPhrase } from './lacks.ts';

@@ -1,8 +1,8 @@
 // Where Karpenter misjudges a pod, and may launch nodes that the scheduler will not put it on.
 
 import type { Pod } from '../../../resources/pod.ts';
+import { fixOf } from '../../fixes/remedy.ts';
 import { sentences } from '../../wording/phrases.ts';
-import { fixOf } from '../advice.ts';
 import { groupNames } from '../phrases.ts';
 import { type ScaleUp, type Situation, scaleUp } from '../scale-up.ts';
 import { contradictionIn } from './demands.ts';

@@ -8,12 +8,13 @@ import type { Node } from '../../../resources/node.ts';
 import type { NodeClaim } from '../../../resources/node-claim.ts';
 import type { NodeInfo } from '../../../scheduler/node-info.ts';
 import { MINUTE } from '../../../text/time.ts';
+import { quotation } from '../../../text/words.ts';
 import type { DiagnosisContext } from '../../context.ts';
 import { STARTUP_TIME } from '../../useless-nodes/startup-taints.ts';
 import { nodePhrase, taintPhrase } from '../../wording/phrases.ts';
 import { AWAIT_NODE, mending } from '../advice.ts';
 import { describeCommand } from '../commands.ts';
-import { quoted, timePhrase } from '../phrases.ts';
+import { timePhrase } from '../phrases.ts';
 import { type ScaleUp, type Situation, scaleUp } from '../scale-up.ts';
 import { cloudError, errorIn, listClaims, neverJoined, recordedFailure } from './failures.ts';
 import { groupNamed, knownPools, nodesSince } from './pools.ts';
@@ -50,7 +51,7 @@ function onStartingNode(situation: Situation, info: NodeInfo, claim?: NodeClaim)
     return scaleUp('TaintedNode', `${counting}, which has the taint ${taintPhrase(taint)}.`, { group });
   const why = claim?.unmet[0]?.message;
   const trouble = info.node.ready
-    ? `has never finished starting${why ? `: ${quoted(why)}` : ''}`
+    ? `has never finished starting${why ? `: ${quotation(why)}` : ''}`
     : 'has never become Ready';
   return scaleUp('CountedOn', `${counting}, which ${trouble}.`, {
     group,

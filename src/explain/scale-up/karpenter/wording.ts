@@ -5,11 +5,10 @@ import { INSTANCE_TYPE, NODE_POOL_LABEL } from '../../../api/well-known.ts';
 import { ANY_VALUE, type Expression, type ValueSet } from '../../../groups/karpenter/value-set.ts';
 import type { PoolGroup } from '../../../groups/node-pools.ts';
 import type { Reason } from '../../../messages/message.ts';
-import { counted, listed } from '../../../text/words.ts';
+import { counted, listed, quotation } from '../../../text/words.ts';
 import { formatAmount, isBytes } from '../../amounts.ts';
 import { lastPartOf } from '../../fixes/spelling.ts';
 import { amountPhrase, amountsPhrase, expressionPhrase, taintPhrase } from '../../wording/phrases.ts';
-import { quoted } from '../phrases.ts';
 import { suits } from './new-node.ts';
 import { limitsOf } from './pools.ts';
 import { likelyKey } from './spelling.ts';
@@ -37,7 +36,7 @@ export function typoHint(key: string, { labels }: Verdict): string {
 /** Completes "ruled out by". */
 function causePhrase({ text, clause }: Reason): string {
   const [, cause] = / ruled out by (.*?)\.?$/.exec(text) ?? [];
-  return cause ?? `what Karpenter gives as ${quoted(clause)}`;
+  return cause ?? `what Karpenter gives as ${quotation(clause)}`;
 }
 
 function neighboursPhrase({ blocker, key, domains }: Extract<Lack, { type: 'neighbours' }>): string {
@@ -120,8 +119,8 @@ export function limitPhrase(verdict: Verdict): string {
 export function errorPhrase({ code, message }: { readonly code: string; readonly message: string }): string {
   if (message === '') return code || 'no reason is given';
   return ['', 'UnhealthyDependents'].includes(code) || message.includes(code)
-    ? quoted(message)
-    : `${code}, ${quoted(message)}`;
+    ? quotation(message)
+    : `${code}, ${quotation(message)}`;
 }
 
 /** Why Karpenter never tries the pool. Undefined if it does. */

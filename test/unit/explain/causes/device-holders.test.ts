@@ -39,6 +39,7 @@ describe('too few are free', () => {
       'Wait for pod old to finish terminating. That places 2 of the 3 waiting pods.',
       'Add 2 nodes the size of g1, each with devices like those of g1. All 3 waiting pods then fit.',
     ]);
+    expect((await fixesWith(NOW - 90_000))[0]).toMatch(/^Wait for pod old/);
     expect((await fixesWith(NOW - HOUR))[0]).toMatch(/^Find out what keeps pod old from ending/);
   });
 });

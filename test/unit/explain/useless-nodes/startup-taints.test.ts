@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { startupTestFor } from '../../../../src/explain/useless-nodes/startup-keys.ts';
+import { newStartupTest } from '../../../../src/explain/useless-nodes/startup-keys.ts';
 import { startupTaintsOf } from '../../../../src/explain/useless-nodes/startup-taints.ts';
 import { DEFAULT_POLICY } from '../../../../src/policy/schema.ts';
 import { projectPod } from '../../../../src/resources/pod.ts';
@@ -38,7 +38,7 @@ const csiNode = (...names) => ({
 const unseen = (what) => ({ type: 'unreadable', detail: `you may not list ${what}` });
 
 describe('a key is a start-up taint', () => {
-  const isStartup = (key, ...objects) => startupTestFor(contextOf(objects).view, DEFAULT_POLICY)(key);
+  const isStartup = (key, ...objects) => newStartupTest(contextOf(objects).view, DEFAULT_POLICY)(key);
   const own = 'example.com/warming';
 
   test.each([
