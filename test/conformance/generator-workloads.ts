@@ -88,7 +88,10 @@ function randomTrial(dice, pod, name) {
   }[kind] ?? { selector };
   const metadata = { namespace, labels: selector.matchLabels };
   const workload = workloadOf(kind, name, { replicas: between(2, 30), metadata, spec: { ...own, template } });
-  if (kind !== 'Deployment' || chance(0.7)) return [{ workload, guards: randomGuards(dice, namespace) }];
+  // Which nodes get the pods that a quota lets in is up to the DaemonSet controller.
+  const leavesOneResult = (guard) => kind !== 'DaemonSet' || guard.kind !== 'ResourceQuota';
+  if (kind !== 'Deployment' || chance(0.7))
+    return [{ workload, guards: randomGuards(dice, namespace).filter(leavesOneResult) }];
   const requests = { cpu: pick(['500m', '1']), memory: '1Gi' };
   const earlier = workloadOf(kind, name, { replicas: between(1, 6), requests, metadata, spec: own });
   earlier.spec.template.metadata = template.metadata;

@@ -71,6 +71,10 @@ function orderDoubts(attempt: Attempt, all: readonly Attempt[], world: World): D
     created > 1 &&
       (followsItself || isTangled) &&
       'Which nodes the scheduler gives the first replicas, on which the count depends.',
+    attempt.workload.kind === 'DaemonSet' &&
+      created > 0 &&
+      created < attempt.wanted &&
+      'Which nodes get the pods that the quota lets in, on which the count depends.',
     rivals.length > 0 &&
       `Which workload gets the room that it shares with ${listed(rivals.map(({ workload }) => workloadPhrase(workload)))}: here DaemonSets do, then the higher priority, then the earlier manifest.`,
   ];

@@ -154,6 +154,11 @@ describe('a quota', () => {
     ]);
   });
 
+  test("leaves it open which nodes get a DaemonSet's pods", async () => {
+    const { placed, unchecked } = await tryOne([NODES, quota('q', { pods: '1' })], [workloadOf('DaemonSet', 'agent')]);
+    expect([placed, unchecked.join()]).toEqual([1, expect.stringContaining('Which nodes get the pods')]);
+  });
+
   test('counts only the pods of its scope', async () => {
     const cluster = [NODES, quota('share', { pods: '1' }, { used: { pods: '0' }, scopes: ['BestEffort'] })];
     expect(await placedBy(cluster, [deployment('sized', 3, '1'), deployment('unsized', 3)])).toEqual([3, 1]);
