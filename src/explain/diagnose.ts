@@ -1,3 +1,4 @@
+import { memoized } from '../api/memoized.ts';
 import type { ClusterView } from '../cluster/view.ts';
 import type { UnscheduledPod } from '../resources/pod.ts';
 import type { Cause, NodeFinding } from './causes/cause.ts';
@@ -101,9 +102,5 @@ export class Diagnoser {
 
 /** For words that name neither the pod nor its workload: they are put together once for all diagnoses that are alike. */
 export function oncePerLikeness<T>(word: (diagnosis: Diagnosis) => T): (diagnosis: Diagnosis) => T {
-  const worded = new WeakMap<object, T>();
-  return (diagnosis) => {
-    if (!worded.has(diagnosis.likeness)) worded.set(diagnosis.likeness, word(diagnosis));
-    return worded.get(diagnosis.likeness) as T;
-  };
+  return memoized(word, ({ likeness }) => likeness);
 }

@@ -1,9 +1,10 @@
 // Whether a Deployment that is in its own way can get by with the places that it has.
 
+import { memoized } from '../api/memoized.ts';
 import type { Node } from '../resources/node.ts';
 import type { Pod } from '../resources/pod.ts';
 import { counted } from '../text/words.ts';
-import type { DiagnosisContext, Facts } from './context.ts';
+import type { Facts } from './context.ts';
 import { patchCommand } from './fixes/commands.ts';
 import type { Patch } from './fixes/json-patch.ts';
 import type { Remedy } from './fixes/remedy.ts';
@@ -19,8 +20,6 @@ interface Rollout {
   readonly places: number;
   readonly stopsFirst: boolean;
 }
-
-const rollouts = new WeakMap<DiagnosisContext, Rollout>();
 
 function isOtherRevision(pod: Pod, other: Pod): boolean {
   return pod.labels[REVISION_LABEL] !== other.labels[REVISION_LABEL] && isSameDeployment(pod, other);
@@ -47,11 +46,7 @@ function measure({ pod, lineage: { workload }, context }: Facts): Rollout {
 }
 
 /** It looks at every pod of the namespace, so ask only about a pod that a sibling blocks. */
-function rolloutOf(facts: Facts): Rollout {
-  const rollout = rollouts.get(facts.context) ?? measure(facts);
-  rollouts.set(facts.context, rollout);
-  return rollout;
-}
+const rolloutOf = memoized(measure, ({ context }) => context);
 
 /** `rival` blocks the pod, and is one of more replicas than there are places. No order of replacing them helps. */
 function isOutnumbered(facts: Facts, rival: Pod): boolean {

@@ -3,6 +3,7 @@
 import { createHash } from 'node:crypto';
 import type { V1PodSpec } from '@kubernetes/client-node';
 import { groupBy } from '../api/group-by.ts';
+import { memoized } from '../api/memoized.ts';
 import { sharedString } from '../api/shared-values.ts';
 import type { UnscheduledPod } from '../resources/pod.ts';
 import { wasRefusedDevices } from '../scheduler/devices/pod-claims.ts';
@@ -16,35 +17,23 @@ const INDEX_LABELS = [
   'batch.kubernetes.io/job-completion-index',
 ];
 
-const specDigests = new WeakMap<V1PodSpec, string>();
-const outlines = new WeakMap<UnscheduledPod, string>();
-const siblingKeys = new WeakMap<UnscheduledPod, string>();
-
 function digestOf(text: string): string {
   return createHash('sha256').update(text).digest('base64url');
 }
 
 /** Equal specs are one object, so few are ever written out. */
-export function digestOfSpec(spec: V1PodSpec): string {
-  if (!specDigests.has(spec)) specDigests.set(spec, digestOf(JSON.stringify(spec)));
-  return specDigests.get(spec) as string;
-}
+export const digestOfSpec = memoized((spec: V1PodSpec): string => digestOf(JSON.stringify(spec)));
 
 /** All that the rules read of a pod, but for the values of labels that its own rules do not name. */
-export function outlineOf(pod: UnscheduledPod): string {
-  let outline = outlines.get(pod);
-  if (outline === undefined) {
-    const { spec, nominatedNode } = pod.unscheduled;
-    const rules = JSON.stringify([spec.affinity, spec.topologySpreadConstraints]);
-    const labels = labelsOf(pod, (key) => rules.includes(`"${key}"`));
-    // An ephemeral volume's claim is named after its pod.
-    const ownClaim = spec.volumes?.some(({ ephemeral }) => ephemeral) && pod.name;
-    const parts = [pod.namespace, digestOfSpec(spec), Object.keys(pod.labels).sort(), labels, ownClaim, nominatedNode];
-    outline = sharedString(digestOf(JSON.stringify(parts)));
-    outlines.set(pod, outline);
-  }
-  return outline;
-}
+export const outlineOf = memoized((pod: UnscheduledPod): string => {
+  const { spec, nominatedNode } = pod.unscheduled;
+  const rules = JSON.stringify([spec.affinity, spec.topologySpreadConstraints]);
+  const labels = labelsOf(pod, (key) => rules.includes(`"${key}"`));
+  // An ephemeral volume's claim is named after its pod.
+  const ownClaim = spec.volumes?.some(({ ephemeral }) => ephemeral) && pod.name;
+  const parts = [pod.namespace, digestOfSpec(spec), Object.keys(pod.labels).sort(), labels, ownClaim, nominatedNode];
+  return sharedString(digestOf(JSON.stringify(parts)));
+});
 
 function labelsOf({ labels }: UnscheduledPod, isRead: (key: string, value: string) => boolean): string[] {
   return Object.keys(labels)
@@ -77,21 +66,16 @@ function devicesOf(pod: UnscheduledPod, { view }: ClusterModel): unknown {
 }
 
 /** Equal for the pods of one owner that are alike, and that the scheduler has refused for the same reasons. */
-export function siblingKeyOf(pod: UnscheduledPod): string {
-  let key = siblingKeys.get(pod);
-  if (key === undefined) {
-    const { refusal, scaleUpDelay, madeClaims, queueEntry } = pod.unscheduled;
-    // Siblings are refused at different moments, so their counts differ where their reasons do not.
-    const reasons = refusal && `${refusal.reason} ${refusal.message.split(' preemption:')[0]?.replace(/\d+/g, '')}`;
-    const owner = pod.owner && [pod.owner.kind, pod.owner.name, pod.owner.uid];
-    const labels = labelsOf(pod, (label) => !INDEX_LABELS.includes(label));
-    // Kueue makes a Workload for each pod that is in no group.
-    const entry = queueEntry ?? (isGatedByKueue(pod) && !(KUEUE_GROUP in pod.labels) && pod.name);
-    key = digestOf(JSON.stringify([outlineOf(pod), labels, owner, reasons, scaleUpDelay, madeClaims, entry]));
-    siblingKeys.set(pod, key);
-  }
-  return key;
-}
+export const siblingKeyOf = memoized((pod: UnscheduledPod): string => {
+  const { refusal, scaleUpDelay, madeClaims, queueEntry } = pod.unscheduled;
+  // Siblings are refused at different moments, so their counts differ where their reasons do not.
+  const reasons = refusal && `${refusal.reason} ${refusal.message.split(' preemption:')[0]?.replace(/\d+/g, '')}`;
+  const owner = pod.owner && [pod.owner.kind, pod.owner.name, pod.owner.uid];
+  const labels = labelsOf(pod, (label) => !INDEX_LABELS.includes(label));
+  // Kueue makes a Workload for each pod that is in no group.
+  const entry = queueEntry ?? (isGatedByKueue(pod) && !(KUEUE_GROUP in pod.labels) && pod.name);
+  return digestOf(JSON.stringify([outlineOf(pod), labels, owner, reasons, scaleUpDelay, madeClaims, entry]));
+});
 
 export type Siblings = readonly [UnscheduledPod, ...UnscheduledPod[]];
 

@@ -18,14 +18,14 @@ const EDITABLE: Readonly<Record<string, { readonly path: string; readonly replac
   CronJob: { path: `/spec/jobTemplate${TEMPLATE}`, replaces: true },
 };
 
-/** `namespace` is undefined for a kind that has none. */
+/** `namespace` is empty or undefined for a kind that has none. */
 export function kubectl(
   verb: string,
   { kind, name }: WorkloadName,
   namespace: string | undefined,
   ...flags: readonly string[]
 ): string {
-  const scope = namespace === undefined ? [] : ['-n', namespace];
+  const scope = namespace ? ['-n', namespace] : [];
   return shellCommand('kubectl', verb, ...kubectlTarget(kind.toLowerCase(), name), ...scope, ...flags);
 }
 

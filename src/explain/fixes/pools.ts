@@ -1,6 +1,6 @@
 // Which pool a node is of, going by its labels, and whether a fix would take a pod into a pool that is not its own.
 
-import type { Labels } from '../../api/selectors.ts';
+import { memoized } from '../../api/memoized.ts';
 import { machineNamedBy } from '../../resources/machine.ts';
 import type { Node, Taint } from '../../resources/node.ts';
 import { repels } from '../../scheduler/plugins/taint-toleration.ts';
@@ -45,23 +45,18 @@ interface Membership {
   readonly isSpot: boolean;
 }
 
-const memberships = new WeakMap<Labels, Membership>();
-
 function nameOf([key, value]: Label): string {
   return key.startsWith(ROLE_PREFIX) ? lastPartOf(key) : value;
 }
 
-function membershipOf({ labels }: Node): Membership {
-  let known = memberships.get(labels);
-  if (!known) {
-    const entries = Object.entries(labels);
-    const pools = entries.filter((label) => isPoolKey(label[0]) && !CONTROL_PLANE_ROLE.test(nameOf(label)));
-    const isKept = pools.some((label) => !COMMON_POOL.test(nameOf(label)));
-    known = { pools, isKept, isSpot: entries.some(([key, value]) => saysSpot(key, value)) };
-    memberships.set(labels, known);
-  }
-  return known;
+function findMembership({ labels }: Node): Membership {
+  const entries = Object.entries(labels);
+  const pools = entries.filter((label) => isPoolKey(label[0]) && !CONTROL_PLANE_ROLE.test(nameOf(label)));
+  const isKept = pools.some((label) => !COMMON_POOL.test(nameOf(label)));
+  return { pools, isKept, isSpot: entries.some(([key, value]) => saysSpot(key, value)) };
 }
+
+const membershipOf = memoized(findMembership, ({ labels }) => labels);
 
 export function poolLabelsOf(node: Node): readonly Label[] {
   return membershipOf(node).pools;

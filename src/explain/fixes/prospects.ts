@@ -1,5 +1,6 @@
 // The nodes that the cluster's groups and pools would add, as far as they can be seen.
 
+import { memoized } from '../../api/memoized.ts';
 import type { NodeGroup } from '../../groups/group.ts';
 import { CAPACITY_TYPE, canonicalKey, isCatalogueKey, labelSetsOf } from '../../groups/karpenter/labels.ts';
 import { ANY_VALUE, hasValue } from '../../groups/karpenter/value-set.ts';
@@ -38,21 +39,19 @@ function prospectOf(known: KnownPool, { pod }: Facts): Prospect {
   return { group, template: { node, daemons }, most: Math.max(Math.floor(Math.min(...counts)), 0) };
 }
 
-/** Pods of one shape share a fit, and so their prospects. */
-const prospects = new WeakMap<Facts['fit'], readonly Prospect[]>();
-
-export function prospectsOf(facts: Facts): readonly Prospect[] {
-  const { fit, context } = facts;
-  const known = prospects.get(fit) ?? [
+function findProspects(facts: Facts): readonly Prospect[] {
+  const { context } = facts;
+  return [
     ...pictureOf(context).groups.flatMap(({ group, template }) => {
       const { max = Number.POSITIVE_INFINITY, target } = group.size;
       return template ? [{ group, template, most: Math.max(max - target, 0) }] : [];
     }),
     ...knownPools(context.model).map((pool) => prospectOf(pool, facts)),
   ];
-  prospects.set(fit, known);
-  return known;
 }
+
+/** Pods of one shape share a fit, and so their prospects. */
+export const prospectsOf = memoized(findProspects, ({ fit }) => fit);
 
 /** Every kind of node that may come. A pool that does not rule spot machines out may launch them too. */
 export function possibleNodes(facts: Facts): Node[] {

@@ -2,12 +2,13 @@
 
 import { groupBy } from '../../api/group-by.ts';
 import type { Identity, Owner } from '../../api/identity.ts';
+import { memoized } from '../../api/memoized.ts';
 import type { Condition } from '../../api/schema/conditions.ts';
 import { type Labels, labelValue } from '../../api/selectors.ts';
 import { type ClusterView, isWhole } from '../../cluster/view.ts';
 import { decodeMessage } from '../../messages/index.ts';
 import type { KueueWorkload } from '../../resources/queues.ts';
-import { kubectlTarget, shellCommand } from '../../text/shell.ts';
+import { shellCommand } from '../../text/shell.ts';
 import { MINUTE } from '../../text/time.ts';
 import { listed, quotation } from '../../text/words.ts';
 import { type Account, type Advice, forOwner, mend, supply } from '../fixes/advice.ts';
@@ -30,21 +31,15 @@ interface Held extends Identity {
   readonly entry?: string | undefined;
 }
 
-const indexes = new WeakMap<ClusterView, Map<string, [string, KueueWorkload][]>>();
-
 /** By each owner's UID or, for one that has no owner, by the kind and name that its own name is made of. */
-function indexOf(background: ClusterView): Map<string, [string, KueueWorkload][]> {
+const workloadsByOwner = memoized((background: ClusterView): Map<string, [string, KueueWorkload][]> => {
   const keysOf = ({ owners, namespace, name }: KueueWorkload): string[] =>
     owners.length > 0 ? owners : [`${namespace}/${name.replace(/-[0-9a-f]{5}$/, '')}`];
-  const index =
-    indexes.get(background) ??
-    groupBy(
-      [...background.list('Workload')].flatMap((one) => keysOf(one).map((key): [string, KueueWorkload] => [key, one])),
-      ([key]) => key,
-    );
-  indexes.set(background, index);
-  return index;
-}
+  return groupBy(
+    [...background.list('Workload')].flatMap((one) => keysOf(one).map((key): [string, KueueWorkload] => [key, one])),
+    ([key]) => key,
+  );
+});
 
 export function kueueWorkloadOf(held: Held, background: ClusterView): KueueWorkload | undefined {
   const { kind, name, namespace, uid, owner, labels, entry } = held;
@@ -52,7 +47,7 @@ export function kueueWorkloadOf(held: Held, background: ClusterView): KueueWorkl
   const keys = [uid, owner?.uid, `${namespace}/${kind.toLowerCase()}-${name}`];
   return [
     ...named.map((one) => one && background.get('Workload', one, namespace)),
-    ...keys.map((key) => key && indexOf(background).get(key)?.[0]?.[1]),
+    ...keys.map((key) => key && workloadsByOwner(background).get(key)?.[0]?.[1]),
   ].find((found) => typeof found === 'object');
 }
 
@@ -85,7 +80,7 @@ function forQuota({ reason, message }: Condition, { queue, namespace }: KueueWor
   if (inactive)
     return mend(
       `mend ClusterQueue ${inactive}, whose condition Active says what is wrong`,
-      shellCommand('kubectl', 'describe', ...kubectlTarget('clusterqueues.kueue.x-k8s.io', inactive)),
+      kubectl('describe', { kind: 'clusterqueues.kueue.x-k8s.io', name: inactive }, undefined),
     );
   if (message.includes("doesn't match ClusterQueue selector"))
     return supply(

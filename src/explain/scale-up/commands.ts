@@ -1,27 +1,17 @@
 // Commands on nodes, and on the objects that define their groups. An edit fails if the figure that it replaces has changed.
 
 import type { GroupObject, Setting } from '../../groups/group.ts';
-import { kubectlTarget, shellCommand } from '../../text/shell.ts';
+import { kubectl, patchCommand } from '../fixes/commands.ts';
 import { type Patch, replaceAt } from '../fixes/json-patch.ts';
 
 type Target = Omit<GroupObject, 'kind'>;
 
-function kubectl(verb: string, { resource, name, namespace }: Target, ...flags: readonly string[]): string {
-  return shellCommand(
-    'kubectl',
-    verb,
-    ...kubectlTarget(resource, name),
-    ...(namespace ? ['-n', namespace] : []),
-    ...flags,
-  );
-}
-
 export function describeCommand(resource: string, name: string, namespace = ''): string {
-  return kubectl('describe', { resource, name, namespace });
+  return kubectl('describe', { kind: resource, name }, namespace);
 }
 
-export function patchObject(object: Target, patch: Patch): string {
-  return kubectl('patch', object, '--type=json', '-p', JSON.stringify(patch));
+export function patchObject({ resource, name, namespace }: Target, patch: Patch): string {
+  return patchCommand({ kind: resource, name }, namespace, patch);
 }
 
 export function changeSetting({ object, path, value }: Setting, to: number | string): string {
@@ -29,6 +19,6 @@ export function changeSetting({ object, path, value }: Setting, to: number | str
   return patchObject(object, [{ op: 'test', path: replacement.path, value }, replacement]);
 }
 
-export function resize(object: GroupObject, from: number, to: number): string {
-  return kubectl('scale', object, `--current-replicas=${from}`, `--replicas=${to}`);
+export function resize({ resource, name, namespace }: GroupObject, from: number, to: number): string {
+  return kubectl('scale', { kind: resource, name }, namespace, `--current-replicas=${from}`, `--replicas=${to}`);
 }

@@ -14,13 +14,16 @@ export function unitOf(key: string): string {
   return /[./]storage$/.test(key) ? 'storage' : key.replace(/^(requests|limits)\./, '');
 }
 
-export function combined(all: readonly Amounts[], combine: (a: number, b: number) => number): Amounts {
+function combined(all: readonly Amounts[], combine: (a: number, b: number) => number): Amounts {
   const result = new Map<string, number>();
   for (const [key, amount] of all.flatMap(Object.entries)) result.set(key, combine(result.get(key) ?? 0, amount));
   return Object.fromEntries(result);
 }
 
 export const summed = (all: readonly Amounts[]): Amounts => combined(all, (a, b) => a + b);
+
+/** The largest amount of each key, and never less than 0. */
+export const highest = (all: readonly Amounts[]): Amounts => combined(all, Math.max);
 
 export function times(amounts: Amounts, count: number): Amounts {
   return Object.fromEntries(Object.entries(amounts).map(([key, amount]) => [key, amount * count]));

@@ -15,7 +15,7 @@ import { guarded, replaceAt } from '../fixes/json-patch.ts';
 import { mebibytesMeant } from '../fixes/units.ts';
 import { sentences } from '../wording/phrases.ts';
 import { editOf, isStaying, podsOf } from './family.ts';
-import { admitted, claimUsage, combined, covers, requestUsage, summed, times, unitOf, usageOf } from './quota-usage.ts';
+import { admitted, claimUsage, covers, highest, requestUsage, summed, times, unitOf, usageOf } from './quota-usage.ts';
 import { missingOrdinals } from './series.ts';
 import type { Shortfall } from './shortfall.ts';
 
@@ -59,12 +59,12 @@ function needOf(shortfall: Shortfall, moment: Moment): Need {
   const resource = refusedResource(refusal?.message ?? '');
   // Only a pod that was made, or the refusal itself, shows what a webhook or a RuntimeClass adds.
   const seen = [requestUsage(siblings[0]?.footprint.requests ?? {}), resource === 'pods' ? requested : {}];
-  const each = combined([usageOf(spec), ...seen], Math.max);
+  const each = highest([usageOf(spec), ...seen]);
   // A rollout to larger pods needs more with each that it replaces.
   const growth = family.children.flatMap((old): Amounts[] => {
     if (old.kind !== 'ReplicaSet' || old.name === maker.name || !old.template) return [];
     const gain = summed([usageOf(spec), times(usageOf(admitted(old.template, limitRanges)), -1)]);
-    return [times(combined([gain], Math.max), podsOf(old, family.pods).filter(isStaying).length)];
+    return [times(highest([gain]), podsOf(old, family.pods).filter(isStaying).length)];
   });
   const worked = summed([times(each, missing), ...growth, ...claimsNeeded(shortfall, moment)]);
   const unforeseen = Object.entries(times(requested, resource === 'persistentvolumeclaims' ? missing : 1));

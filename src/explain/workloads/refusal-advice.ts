@@ -5,7 +5,7 @@ import { parseAmount } from '../../api/quantity.ts';
 import type { ClusterView } from '../../cluster/view.ts';
 import { describeRefusal, isCertificateFault, unspecifiedPhrase } from '../../messages/refusal-wording.ts';
 import type { LimitBreach, Refusal } from '../../messages/refused-creation.ts';
-import { kubectlTarget, shellCommand } from '../../text/shell.ts';
+import { shellCommand } from '../../text/shell.ts';
 import { listed } from '../../text/words.ts';
 import { type Account, type Advice, forOwner, mend, supply } from '../fixes/advice.ts';
 import { kubectl, patchCommand } from '../fixes/commands.ts';
@@ -158,7 +158,7 @@ function adviceFor(refusal: Exclude<Refusal, { type: 'quota' }>, family: Family,
         {
           aim: 'change-intent',
           text: 'if it needs those privileges, run it in a namespace whose label pod-security.kubernetes.io/enforce allows them',
-          commands: [shellCommand('kubectl', 'get', ...kubectlTarget('namespace', namespace), '--show-labels')],
+          commands: [kubectl('get', { kind: 'Namespace', name: namespace }, undefined, '--show-labels')],
         },
       ];
     case 'scc':

@@ -11,8 +11,13 @@ import type { NodeFinding } from '../cause.ts';
 import { usersPhrase } from './holders.ts';
 import { claimPhrase, pinPhrase } from './phrases.ts';
 
-export function unpin(claim: ClaimName, { users }: ResourceClaim): Remedy {
-  const isShared = !claim.template && users.length > 0;
+/** A claim that is made from a template is its pod's alone. */
+function isInSharedUse({ template }: ClaimName, { users }: ResourceClaim): boolean {
+  return !template && users.length > 0;
+}
+
+export function unpin(claim: ClaimName, record: ResourceClaim): Remedy {
+  const isShared = isInSharedUse(claim, record);
   const text = isShared
     ? `if the pods need not share the same devices, give each a claim of its own through a ResourceClaimTemplate in place of ${claim.name}`
     : 'wait for the scheduler to take those devices from the claim, as it does on its next try when no other pod uses them';
@@ -27,7 +32,7 @@ export function pinnedByClaim({ nodes }: Fit): NodeFinding | undefined {
   if (blocker?.why !== 'pinned' || !blocker.record) return undefined;
   const { claim, record } = blocker;
   const there = nodes.where((miss) => !pinOn(miss)).nearestFirst();
-  const isShared = !claim.template && record.users.length > 0;
+  const isShared = isInSharedUse(claim, record);
   return {
     type: 'blocked',
     candidates: there.size > 0 ? there : elsewhere,

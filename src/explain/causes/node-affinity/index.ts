@@ -1,6 +1,7 @@
 // The pod's node selector and node affinity. The cause is InjectedAffinity if admission added the part that fails.
 
-import type { BlockerOf, NodeBlocker } from '../../../scheduler/plugins.ts';
+import { memoized } from '../../../api/memoized.ts';
+import type { BlockerOf } from '../../../scheduler/plugins.ts';
 import { listed } from '../../../text/words.ts';
 import type { Facts } from '../../context.ts';
 import { remarks } from '../../evidence/evidence.ts';
@@ -12,18 +13,11 @@ import type { NodeCause } from '../cause.ts';
 import { bySpelling, optionsToMeet } from './fixes.ts';
 import { describeInjection, needPhrase, summarizeNoMatch } from './summary.ts';
 
-const unmetKeys = new WeakMap<NodeBlocker, string>();
-
 /** Nodes with the same labels share one blocker, so this is worked out for few. */
-function detail(blocker: BlockerOf<'NodeAffinity'>): string {
-  let keys = unmetKeys.get(blocker);
-  if (keys === undefined) {
-    const expressions = closestTerm(blocker.terms)?.requirements.map(({ requirement }) => requirement) ?? [];
-    keys = [...blocker.labels, ...expressions].map(({ key }) => key).join(',');
-    unmetKeys.set(blocker, keys);
-  }
-  return keys;
-}
+const detail = memoized((blocker: BlockerOf<'NodeAffinity'>): string => {
+  const expressions = closestTerm(blocker.terms)?.requirements.map(({ requirement }) => requirement) ?? [];
+  return [...blocker.labels, ...expressions].map(({ key }) => key).join(',');
+});
 
 function isInjected(unmet: readonly Requirement[], { injections }: Facts): boolean {
   return unmet.some((requirement) => injectorOf(requirement, injections));

@@ -4,12 +4,12 @@ import { CORDON_TAINT, HARD_TAINT, HOLD } from '../../../api/well-known.ts';
 import { findTaint, type Node } from '../../../resources/node.ts';
 import { hasLeftoverCordon } from '../../../taints/cordon.ts';
 import { maintenanceSign } from '../../../taints/gates.ts';
-import { kubectlTarget, shellCommand } from '../../../text/shell.ts';
 import { listed } from '../../../text/words.ts';
 import type { DiagnosisContext } from '../../context.ts';
 import { departureOf } from '../../departure.ts';
 import { remarks } from '../../evidence/evidence.ts';
 import type { Fit } from '../../fit.ts';
+import { kubectl } from '../../fixes/commands.ts';
 import type { Patch } from '../../fixes/json-patch.ts';
 import { uncordonByPatch } from '../../fixes/node-patch.ts';
 import type { Remedy } from '../../fixes/remedy.ts';
@@ -40,7 +40,7 @@ function describeUncordon(node: Node): string {
 }
 
 function showManagers({ name }: Node): string {
-  return shellCommand('kubectl', 'get', ...kubectlTarget('node', name), '-o', 'yaml', '--show-managed-fields');
+  return kubectl('get', { kind: 'Node', name }, undefined, '-o', 'yaml', '--show-managed-fields');
 }
 
 function uncordonPatch({ taints }: Node): Patch {
