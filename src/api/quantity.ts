@@ -1,5 +1,6 @@
 import { InputError } from '../text/input-error.ts';
 
+export const MEBIBYTE = 2 ** 20;
 export const GIBIBYTE = 2 ** 30;
 
 const QUANTITY = /^([+-]?)(?=\.?\d)(\d*)(?:\.(\d*))?(?:([KMGTPE]i|[numkMGTPE])|[eE]([+-]?\d+))?$/;

@@ -1,11 +1,12 @@
 // Amounts, in the scheduler's units, as people read them and as a patch spells them.
+import { MEBIBYTE } from '../api/quantity.ts';
+
 const BINARY_UNITS = [
   ['Ti', 2 ** 40],
   ['Gi', 2 ** 30],
   ['Mi', 2 ** 20],
   ['Ki', 2 ** 10],
 ] as const;
-export const MEBIBYTE = 2 ** 20;
 /** What is cut to less than this share of its request would no longer do its work. */
 export const SMALLEST_SHARE = 0.25;
 

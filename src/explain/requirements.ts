@@ -16,7 +16,6 @@ export interface Requirement {
 
 export type Label = readonly [key: string, value: string];
 
-export const PREFERRED = 'preferredDuringSchedulingIgnoredDuringExecution';
 const TERM_LISTS = ['matchExpressions', 'matchFields'] as const;
 
 function selectorEntry(key: string, value: string): Requirement {

@@ -2,7 +2,7 @@
 
 import { groupBy } from '../api/group-by.ts';
 import type { Identity } from '../api/identity.ts';
-import type { Amounts } from '../api/quantity.ts';
+import { type Amounts, MEBIBYTE } from '../api/quantity.ts';
 import { CORDON_TAINT, HARD_TAINT } from '../api/well-known.ts';
 import type { ScaleUpSettings } from '../autoscaler/settings.ts';
 import { findTaint, type Node } from '../resources/node.ts';
@@ -26,7 +26,7 @@ const KIND_LABEL =
 
 const NODES_COMPARED = 20;
 /** Where no node shows it: kube-proxy's cpu, and the kubelet's default threshold for evictions. */
-const LEAST_RESERVE = { cpu: 100, memory: 100 * 2 ** 20 };
+const LEAST_RESERVE = { cpu: 100, memory: 100 * MEBIBYTE };
 
 function isSound(node: Node): boolean {
   return node.ready && !node.cordoned && !findTaint(node, HARD_TAINT) && !awaitsGpus(node);

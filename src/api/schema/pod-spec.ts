@@ -26,7 +26,7 @@ const podTerm = fields({
 });
 
 export const REQUIRED = 'requiredDuringSchedulingIgnoredDuringExecution';
-const PREFERRED = 'preferredDuringSchedulingIgnoredDuringExecution';
+export const PREFERRED = 'preferredDuringSchedulingIgnoredDuringExecution';
 
 const nodeAffinity = fields({
   [REQUIRED]: at(1, nodeSelector),

@@ -2,13 +2,12 @@
 
 import { isDeepStrictEqual } from 'node:util';
 import type { V1PodAffinityTerm } from '@kubernetes/client-node';
-import { REQUIRED } from '../../api/schema/pod-spec.ts';
+import { PREFERRED, REQUIRED } from '../../api/schema/pod-spec.ts';
 import { matchesSelector } from '../../api/selectors.ts';
 import type { Pod } from '../../resources/pod.ts';
 import { capitalized } from '../../text/words.ts';
 import { replaceAt } from '../fixes/json-patch.ts';
 import type { Remedy } from '../fixes/remedy.ts';
-import { PREFERRED } from '../requirements.ts';
 import { lacksPlace, replaceOldPod, rolloutNote } from '../rollout.ts';
 import { domainPhrase, labelPhrase, podPhrase, selectorPhrase, sentences } from '../wording/phrases.ts';
 import type { NodeCause } from './cause.ts';

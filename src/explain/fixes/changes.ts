@@ -1,9 +1,8 @@
 // A fix as patches on whole objects.
 
 import type { V1LabelSelector, V1PodSpec } from '@kubernetes/client-node';
-import { REQUIRED } from '../../api/schema/pod-spec.ts';
+import { PREFERRED, REQUIRED } from '../../api/schema/pod-spec.ts';
 import type { UnscheduledPod } from '../../resources/pod.ts';
-import { PREFERRED } from '../requirements.ts';
 import { type Patch, type Path, removeAt, under } from './json-patch.ts';
 import { applyEdits, type Fix, isAdvice, type Remedy } from './remedy.ts';
 

@@ -1,9 +1,8 @@
 // Figures that were written in the wrong unit.
 
 import type { V1PodSpec } from '@kubernetes/client-node';
-import { parseAmount } from '../../api/quantity.ts';
+import { MEBIBYTE, parseAmount } from '../../api/quantity.ts';
 import type { ClusterView } from '../../cluster/view.ts';
-import { MEBIBYTE } from '../amounts.ts';
 import type { Path } from './json-patch.ts';
 
 const TIMES_THE_LARGEST_NODE = 4;

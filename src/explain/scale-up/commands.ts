@@ -1,4 +1,4 @@
-// Commands on nodes, and on the objects that define their groups. An edit fails if the figure that it replaces has changed.
+// Commands on the objects that define node groups. An edit fails if the figure that it replaces has changed.
 
 import type { GroupObject, Setting } from '../../groups/group.ts';
 import { kubectl, patchCommand } from '../fixes/commands.ts';

@@ -10,6 +10,7 @@ import { counted, listed } from '../../text/words.ts';
 import { liftCordon } from '../causes/taints/node-unschedulable.ts';
 import type { Facts } from '../context.ts';
 import { isStaying } from '../departure.ts';
+import { describeNodeCommand } from '../fixes/commands.ts';
 import { type Fix, modelAfter, type Remedy, wouldFit } from '../fixes/remedy.ts';
 import { isTerminating } from '../leavers.ts';
 import { isRepelled } from '../misses.ts';
@@ -17,7 +18,6 @@ import { isCordon, roleOf } from '../taint-roles.ts';
 import { waitingReplicas } from '../waiting.ts';
 import { nodePhrase, sentences, taintPhrase } from '../wording/phrases.ts';
 import { isRoomBlocker } from './cluster-autoscaler/trials.ts';
-import { describeCommand } from './commands.ts';
 import type { ScaleUpReason } from './scale-up.ts';
 
 /** Until then, a node that is not Ready may only be starting. */
@@ -126,7 +126,7 @@ export function withUnwellMended(found: readonly Fix[], facts: Facts): Fix[] {
   const pods = waitingReplicas(facts.pod, facts.context);
   const mended = nodes.reduce((fork, one) => modelAfter([recovery(one, facts)], one, fork), model);
   const { placed, isExact } = place(pods, mended);
-  const commands = (): string[] => nodes.slice(0, 3).map(({ name }) => describeCommand('node', name));
+  const commands = (): string[] => nodes.slice(0, 3).map(({ name }) => describeNodeCommand(name));
   const remedy = { ...recovery(node, facts), text: adviceOn(nodes), commands };
   const reach = { places: Math.max(placed, 1), of: pods.length, isExact };
   return [{ remedies: [remedy], node, reach }, ...found.filter((fix) => !mends(fix))];

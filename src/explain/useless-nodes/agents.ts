@@ -2,7 +2,7 @@
 
 import type { Identity } from '../../api/identity.ts';
 import { type Labels, labelValue } from '../../api/selectors.ts';
-import type { ClusterView } from '../../cluster/view.ts';
+import { type ClusterView, spares } from '../../cluster/view.ts';
 import { daemonTolerations } from '../../groups/daemons.ts';
 import type { Node, Taint } from '../../resources/node.ts';
 import type { Pod, UnscheduledPod } from '../../resources/pod.ts';
@@ -137,7 +137,7 @@ export class Agent {
     const taints = node.taints.filter((taint) => repels(taint, tolerations));
     if (taints.length > 0) return { type: 'KeptOff', agent, taints };
     const gap = this.#view.gap('Pod');
-    const isSeen = !gap || (gap.type === 'partial' && gap.namespaces.includes(agent.namespace));
+    const isSeen = !gap || spares(gap, agent.namespace);
     return isSeen ? { type: 'NoPod', agent } : { type: 'Unseen', detail: gap.detail };
   }
 

@@ -1,7 +1,7 @@
 // What a node's labels and pods say of it.
 
 import { labelValue } from '../../api/selectors.ts';
-import { NODE_POOL_LABEL } from '../../api/well-known.ts';
+import { EKS_NODE_GROUP, INSTANCE_TYPE, NODE_POOL_LABEL, OLD_INSTANCE_TYPE } from '../../api/well-known.ts';
 import type { ClusterView } from '../../cluster/view.ts';
 import type { Node } from '../../resources/node.ts';
 import type { Pod } from '../../resources/pod.ts';
@@ -9,7 +9,7 @@ import type { ClusterModel } from '../../scheduler/model.ts';
 
 const POOL_LABELS = [
   [NODE_POOL_LABEL, 'NodePool'],
-  ['eks.amazonaws.com/nodegroup', 'node group'],
+  [EKS_NODE_GROUP, 'node group'],
   ['alpha.eksctl.io/nodegroup-name', 'node group'],
   ['cloud.google.com/gke-nodepool', 'node pool'],
   ['kubernetes.azure.com/agentpool', 'node pool'],
@@ -31,9 +31,7 @@ export function platformPoolPhrase(key: string, value: string): string | undefin
 }
 
 export function instanceTypeOf({ labels }: Node): string | undefined {
-  return (
-    labelValue(labels, 'node.kubernetes.io/instance-type') ?? labelValue(labels, 'beta.kubernetes.io/instance-type')
-  );
+  return labelValue(labels, INSTANCE_TYPE) ?? labelValue(labels, OLD_INSTANCE_TYPE);
 }
 
 export function isFargate({ labels }: Node): boolean {

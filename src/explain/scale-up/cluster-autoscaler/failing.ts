@@ -3,6 +3,7 @@
 import type { Node } from '../../../resources/node.ts';
 import { counted, quotation } from '../../../text/words.ts';
 import { isStaying } from '../../departure.ts';
+import { describeNodeCommand } from '../../fixes/commands.ts';
 import type { Fix } from '../../fixes/remedy.ts';
 import { sentences } from '../../wording/phrases.ts';
 import { adviceOnCloudError, MEND_JOINING, mending } from '../advice.ts';
@@ -73,7 +74,7 @@ function neverReady(trial: Trial, inquiry: Inquiry): ScaleUp | undefined {
     `Node ${node.name} of group ${group.name} joined at ${timePhrase(node.createdAt ?? 0)}, and is not Ready.`,
     isAtMaximum(trial) && `It counts towards the group's maximum of ${group.size.max}.`,
   );
-  const describe = describeCommand('node', node.name);
+  const describe = describeNodeCommand(node.name);
   const fixes = mend(`find out why node ${node.name} is not Ready, and mend or replace it`, describe);
   return scaleUp('NeverJoined', text, { group, fixes });
 }

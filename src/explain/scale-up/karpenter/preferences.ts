@@ -1,11 +1,11 @@
 // What the scheduler only prefers, and Karpenter takes for a rule until it sheds it.
 
+import { PREFERRED } from '../../../api/schema/pod-spec.ts';
 import type { Expression } from '../../../groups/karpenter/value-set.ts';
 import type { Taint } from '../../../resources/node.ts';
 import type { NodePool } from '../../../resources/node-pool.ts';
 import type { UnscheduledPod } from '../../../resources/pod.ts';
 import { tolerates } from '../../../scheduler/plugins/taint-toleration.ts';
-import { PREFERRED } from '../../requirements.ts';
 
 /** The others wait until this one is shed. */
 export function heaviestPreference({ unscheduled: { spec } }: UnscheduledPod): readonly Expression[] {

@@ -10,10 +10,10 @@ import type { NodeInfo } from '../../../scheduler/node-info.ts';
 import { MINUTE } from '../../../text/time.ts';
 import { quotation } from '../../../text/words.ts';
 import type { DiagnosisContext } from '../../context.ts';
+import { describeNodeCommand } from '../../fixes/commands.ts';
 import { STARTUP_TIME } from '../../useless-nodes/startup-taints.ts';
 import { nodePhrase, taintPhrase } from '../../wording/phrases.ts';
 import { AWAIT_NODE, mending } from '../advice.ts';
-import { describeCommand } from '../commands.ts';
 import { timePhrase } from '../phrases.ts';
 import { type ScaleUp, type Situation, scaleUp } from '../scale-up.ts';
 import { cloudError, errorIn, listClaims, neverJoined, recordedFailure } from './failures.ts';
@@ -59,7 +59,7 @@ function onStartingNode(situation: Situation, info: NodeInfo, claim?: NodeClaim)
       mending(
         'mend-node',
         `mend what keeps ${name} from starting, or delete its NodeClaim to have it replaced`,
-        describeCommand('node', name),
+        describeNodeCommand(name),
         listClaims(group),
       ),
     ],

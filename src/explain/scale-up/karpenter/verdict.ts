@@ -1,7 +1,7 @@
 // Tests a pod against a NodePool, as Karpenter does, as far as that can be done without its catalogue.
 
 import { memoized } from '../../../api/memoized.ts';
-import type { Amounts } from '../../../api/quantity.ts';
+import { type Amounts, MEBIBYTE } from '../../../api/quantity.ts';
 import { labelValue } from '../../../api/selectors.ts';
 import { INSTANCE_TYPE, NODE_POOL_LABEL } from '../../../api/well-known.ts';
 import { type Clash, clashesWith } from '../../../groups/karpenter/clashes.ts';
@@ -59,7 +59,7 @@ export interface Verdict extends KnownPool {
 
 const MAX_TRIALS = 30;
 /** No machine has less. */
-const LEAST_MEMORY = 256 * 2 ** 20;
+const LEAST_MEMORY = 256 * MEBIBYTE;
 
 export function limitsBrokenBy({ headroom }: KnownPool, capacity: Amounts): string[] {
   const one: Amounts = { ...capacity, nodes: 1 };

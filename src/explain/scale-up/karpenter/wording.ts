@@ -1,6 +1,7 @@
 // A pool's verdict, in words.
 
 import { groupBy } from '../../../api/group-by.ts';
+import { MEBIBYTE } from '../../../api/quantity.ts';
 import { INSTANCE_TYPE, NODE_POOL_LABEL } from '../../../api/well-known.ts';
 import { ANY_VALUE, type Expression, type ValueSet } from '../../../groups/karpenter/value-set.ts';
 import type { PoolGroup } from '../../../groups/node-pools.ts';
@@ -103,7 +104,7 @@ function oneLimitPhrase({ group, headroom }: Verdict, resource: string): string 
   if (resource === 'nodes') return `is at its limit of ${counted(limit, 'node')}`;
   const named = `its ${resource} limit of ${formatAmount(resource, limit)}`;
   if (left > 0 && left === limit)
-    return `has a ${resource} limit of only ${formatAmount(resource, limit)}${isBytes(resource) && limit < 2 ** 20 ? ' bytes' : ''}`;
+    return `has a ${resource} limit of only ${formatAmount(resource, limit)}${isBytes(resource) && limit < MEBIBYTE ? ' bytes' : ''}`;
   if (left > 0) return `has only ${formatAmount(resource, left, Math.floor)} left of ${named}`;
   return left === 0 ? `is at ${named}` : `is over ${named}, with ${formatAmount(resource, limit - left)} in use`;
 }
