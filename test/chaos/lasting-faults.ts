@@ -58,12 +58,16 @@ export function lastingFaults({ replicas, dice, cluster }) {
     'a steady 30% of 429s, with Retry-After': throttling({ 'retry-after': '1' }),
     'writes to half of the nodes refused': refusing('writes', "object.metadata.name.matches('[02468]$')"),
     'fences allowed, removals refused': refusing('removals', 'object.spec != oldObject.spec'),
-    "the replicas' clocks step forward and back": async () => {
-      for (const error of dice.some([3 * HOUR, 45 * MINUTE, -3 * HOUR], 3, 3)) {
-        for (const [index, replica] of replicas.entries()) replica.setClockError(error * (index + 1));
+    'the replicas start with clocks that are hours ahead, and then step': async () => {
+      const setErrors = (error) => replicas.map((replica, index) => replica.setClockError(error * (index + 1)));
+      setErrors(3 * HOUR);
+      await Promise.all(replicas.map((replica) => replica.signal('SIGKILL')));
+      await sleep(SPELL);
+      for (const error of dice.some([45 * MINUTE, -3 * HOUR], 2, 2)) {
+        setErrors(error);
         await sleep(SPELL / 2);
       }
-      for (const replica of replicas) replica.setClockError(0);
+      setErrors(0);
       return true;
     },
     'a flood of Job pods': async () => {
