@@ -150,7 +150,7 @@ export function faultGroups(world, diceFor) {
     { make: networkFaults, rest: 4500 },
     { make: processFaults, rest: 9000 },
     { make: clusterFaults, rest: 11_000 },
-    { make: lastingFaults, rest: 20_000, delay: 30_000 },
+    { make: lastingFaults, rest: 20_000, delay: 60_000 },
   ].map(({ make, rest, delay = 0 }) => {
     const dice = diceFor(make.name);
     return { rest, delay, deck: diceFor(`${make.name} order`), faults: make({ ...world, dice }) };

@@ -27,11 +27,15 @@ function* dealt(names, dice) {
 }
 
 async function inflict({ faults, deck, rest, delay }, count, isOver) {
-  await sleep(delay);
+  const pause = async (length) => {
+    for (const until = Date.now() + length; Date.now() < until && !isOver(); ) await sleep(100);
+  };
+  await pause(delay);
+  if (isOver()) return;
   for (const name of dealt(Object.keys(faults), deck)) {
     // A fault that waits for a certain step gets a second chance to meet it.
     if ((await faults[name]()) || (!isOver() && (await faults[name]()))) count(name);
-    for (const until = Date.now() + rest; Date.now() < until && !isOver(); ) await sleep(100);
+    await pause(rest);
     if (isOver()) return;
   }
 }
