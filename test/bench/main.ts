@@ -1,4 +1,4 @@
-// Measures the shipped bundle beside kube-scheduler on a real control plane, and holds it to the targets in docs/sizing.md.
+// Measures the shipped bundle beside kube-scheduler, and holds it to the targets in docs/maintainers/benchmark.md.
 import { on } from 'node:events';
 import { copyFileSync } from 'node:fs';
 import { availableParallelism, loadavg, totalmem } from 'node:os';
