@@ -160,7 +160,7 @@ export class BlockedPodsCount {
     const { landed, info } = vacancy;
     if (!this.#takes(pod, vacancy, prepared)) return false;
     landed.push(pod);
-    vacancy.info = info.withPods([...info.pods, pod]);
+    vacancy.info = info.withPod(pod);
     return true;
   }
 }

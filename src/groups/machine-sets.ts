@@ -18,6 +18,7 @@ export interface Scalable {
   readonly id: string;
   readonly object: GroupObject;
   readonly replicas: number | undefined;
+  readonly machineLabels: MachineSet['machineLabels'];
   /** Undefined where it has not been handed to the autoscaler. */
   readonly range: { readonly min: number; readonly max: number; readonly maxSetting: Setting } | undefined;
   /** The node that it says it would add. `isSized` is false where it does not state both cpu and memory. */
@@ -145,6 +146,7 @@ function scalableOf(kind: string, set: MachineSet, view: ClusterView): Scalable 
     id: `${kind}/${namespace}/${name}`,
     object,
     replicas,
+    machineLabels: set.machineLabels,
     range: rangeOf(set, object, view),
     declared: declaredBy(set),
     isOpenShift,

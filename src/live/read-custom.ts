@@ -16,13 +16,14 @@ export interface CustomList<K extends Kind> {
   readonly kind: K;
   readonly group: string;
   readonly namespace?: string;
+  readonly labelSelector?: string;
 }
 
 /** Undefined if the list was whole. */
 export async function visitCustom<K extends Kind>(
   client: KubeClient,
   apis: ServedApis,
-  { kind, group, namespace }: CustomList<K>,
+  { kind, group, namespace, labelSelector }: CustomList<K>,
   visit: (record: RecordOf<K>) => void,
 ): Promise<Gap | 'not-served' | undefined> {
   const malformed: string[] = [];
@@ -38,7 +39,12 @@ export async function visitCustom<K extends Kind>(
     if (!api) return 'not-served';
     await listAll(
       client,
-      { path: collectionPath({ kind, api }, namespace), pageSize: JSON_PAGE_SIZE, isDispensable: true },
+      {
+        path: collectionPath({ kind, api }, namespace),
+        query: { labelSelector },
+        pageSize: JSON_PAGE_SIZE,
+        isDispensable: true,
+      },
       take,
     );
     return malformedGap(malformed);

@@ -7,7 +7,7 @@ import { combinedGap } from '../cluster/malformed.ts';
 import { overlay } from '../cluster/overlay.ts';
 import { ClusterStore } from '../cluster/store.ts';
 import type { ClusterView } from '../cluster/view.ts';
-import { nodeGroupsOf } from '../groups/index.ts';
+import { sortedIntoGroups } from '../groups/autoscaler-groups.ts';
 import { ApiError } from '../kube/api-error.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { listAll } from '../kube/list.ts';
@@ -17,13 +17,13 @@ import { project } from '../resources/kinds.ts';
 import { type Machine, machineNamedBy } from '../resources/machine.ts';
 import type { UnscheduledPod } from '../resources/pod.ts';
 import { readBackgrounds } from './read-background.ts';
-import { visitCustom } from './read-custom.ts';
+import { type CustomList, visitCustom } from './read-custom.ts';
 import { collectionPath } from './resources.ts';
 import { failedListGap, ServedApis } from './served-apis.ts';
 
 export interface SupplyWants {
   /** Where the Machines are of the groups that lack nodes. */
-  readonly machines: readonly { readonly group: string; readonly namespace: string }[];
+  readonly machines: readonly Omit<CustomList<'Machine'>, 'kind'>[];
   /** Field selectors. */
   readonly events: readonly string[];
 }
@@ -38,6 +38,8 @@ const KARPENTER_EVENTS = ['NodeClaim', 'NodePool'].map((kind) => `involvedObject
 const VPC_EVENTS = 'involvedObject.kind=Node,source=vpc-resource-controller';
 /** Of each selector. While a cloud has no capacity, Karpenter makes and drops claims by the thousand. */
 const NEWEST_EVENTS = 1000;
+/** Up to so many groups each have their own Machines listed, which spares a list of thousands. */
+const MOST_SELECTED = 8;
 
 export function asksForVpcResource({ footprint }: UnscheduledPod): boolean {
   return Object.keys(footprint.requests).some((name) => name.startsWith('vpc.amazonaws.com/'));
@@ -45,12 +47,19 @@ export function asksForVpcResource({ footprint }: UnscheduledPod): boolean {
 
 function machinePlaces(view: ClusterView, policy: Policy, now: number): SupplyWants['machines'] {
   if (view.count('MachineSet') + view.count('MachineDeployment') + view.count('MachinePool') === 0) return [];
-  const places = nodeGroupsOf(view, policy, now).flatMap(({ object, pool, size }) =>
-    object && !pool && size.target > size.current
-      ? { group: object.resource.slice(object.resource.indexOf('.') + 1), namespace: object.namespace }
-      : [],
+  const places = sortedIntoGroups(view, policy, now).groups.flatMap(({ scalable, size }) => {
+    if (!scalable || size.target <= size.current) return [];
+    const { resource, namespace } = scalable.object;
+    const labelSelector = Object.entries(scalable.machineLabels)
+      .map(([key, value]) => `${key}=${value}`)
+      .join(',');
+    return { group: resource.slice(resource.indexOf('.') + 1), namespace, labelSelector: labelSelector || undefined };
+  });
+  return [...groupBy(places, ({ group, namespace }) => `${group}/${namespace}`).values()].flatMap((alike) =>
+    alike.length <= MOST_SELECTED && alike.every(({ labelSelector }) => labelSelector)
+      ? alike
+      : { ...alike[0], labelSelector: undefined },
   );
-  return [...groupBy(places, ({ group, namespace }) => `${group}/${namespace}`).values()].map(([place]) => place);
 }
 
 export function supplyWants(view: ClusterView, policy: Policy, now: number, vpcResource: boolean): SupplyWants {

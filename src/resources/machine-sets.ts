@@ -32,7 +32,7 @@ const MACHINE_SET = resource({
       labels: mapOf(text, onlyKeys(OWNED, CLUSTER)),
       ownerReferences,
     }),
-    spec: fields({ replicas: integer, template }),
+    spec: fields({ replicas: integer, selector: fields({ matchLabels: labels }), template }),
   }),
   project: (object, identity) => {
     const { apiVersion, metadata, spec } = object;
@@ -46,6 +46,8 @@ const MACHINE_SET = resource({
       /** The Cluster whose topology it is made from, and which undoes an edit of it. */
       ...(metadata.labels?.[OWNED] !== undefined && { topologyOf: metadata.labels[CLUSTER] ?? '' }),
       replicas: spec?.replicas,
+      /** Each of its Machines has these. */
+      machineLabels: spec?.selector?.matchLabels ?? {},
       nodeLabels: spec?.template?.spec?.metadata?.labels ?? {},
       taints: projectTaints(spec?.template?.spec?.taints),
     };

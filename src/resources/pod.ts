@@ -20,7 +20,7 @@ import { containerState, lastContainerState, type WaitingContainer, waitingAmong
 type PodVolume = V1Volume & { readonly claimStem?: string };
 
 /** What a pod means to its neighbours and to a drain. The pods of a workload share one. */
-interface Footprint extends Requests {
+export interface Footprint extends Requests {
   readonly priority: number;
   readonly hostPorts: readonly HostPort[];
   readonly antiAffinity: readonly V1PodAffinityTerm[];

@@ -12,6 +12,9 @@ function hashOf(value: string): string {
   return String.fromCharCode((hash ^ (hash >>> 16)) & LARGEST_CHARACTER);
 }
 
+/** Gives the pods that may match, or undefined if none can. */
+export type IndexSearch = (index: LabelIndex) => readonly Pod[] | undefined;
+
 export class LabelIndex {
   readonly #pods: readonly Pod[];
   /** A character for each label, since V8 has nothing more compact than a string, nor quicker to search. */
@@ -26,8 +29,7 @@ export class LabelIndex {
     this.#positions = hashes.map(({ length }, position) => String.fromCharCode(position).repeat(length)).join('');
   }
 
-  /** The search gives the pods that may match, or undefined if none can. */
-  static searchFor(selector: V1LabelSelector): (index: LabelIndex) => readonly Pod[] | undefined {
+  static searchFor(selector: V1LabelSelector): IndexSearch {
     const needed = [
       ...Object.values(selector.matchLabels ?? {}).map((value) => [hashOf(value)]),
       ...(selector.matchExpressions ?? [])

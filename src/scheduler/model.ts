@@ -133,15 +133,13 @@ export class ClusterModel {
   /** A pod that is placed gives up the place that was kept for it. */
   withPod(pod: Pod, nodeName: string): ClusterModel {
     const info = this.nodeInfo(nodeName);
-    return info
-      ? this.#fork(nodeName, info.withPods([...info.pods, pod]), { pod, node: info.node, arrives: true })
-      : this;
+    return info ? this.#fork(nodeName, info.withPod(pod), { pod, node: info.node, arrives: true }) : this;
   }
 
   withoutPod(pod: Pod, nodeName = pod.nodeName ?? ''): ClusterModel {
     const info = this.nodeInfo(nodeName);
     const rest = info?.pods.filter((other) => other !== pod) ?? NONE;
-    return info ? this.#fork(nodeName, info.withPods(rest), { pod, node: info.node, arrives: false }) : this;
+    return info ? this.#fork(nodeName, new NodeInfo(info.node, rest), { pod, node: info.node, arrives: false }) : this;
   }
 
   /** Works something out from the view, once for this model and its forks. */
@@ -191,15 +189,17 @@ export class ClusterModel {
 
   /** The label values that the anti-affinity of some pod on a node names. */
   shunnedValues(): ReadonlyMap<string | typeof ANY_VALUE, number> {
-    return this.tally('shunned values', ({ antiAffinity }) => antiAffinity.flatMap(valuesNamedBy));
+    return this.tally('shunned values', ({ withAntiAffinity }) =>
+      withAntiAffinity.flatMap(({ footprint }) => footprint.antiAffinity.flatMap(valuesNamedBy)),
+    );
   }
 
   /** The pods that have an anti-affinity to these labels, in whichever namespace. */
   podsShunning(labels: Labels): readonly PodsOnNode[] {
     const selects = (term: V1PodAffinityTerm): boolean => matchesSelector(term.labelSelector, labels);
     const shuns = ({ footprint }: Pod): boolean => footprint.antiAffinity.some(selects);
-    const read = ({ antiAffinity, pods }: NodeInfo): Pod[] | undefined =>
-      antiAffinity.some(selects) ? pods.filter(shuns) : undefined;
+    const read = ({ withAntiAffinity: pods }: NodeInfo): Pod[] | undefined =>
+      pods.some(shuns) ? pods.filter(shuns) : undefined;
     const shunned = this.#root.shunnedValues();
     if (shunned.has(ANY_VALUE) || Object.values(labels).some((value) => shunned.has(value)))
       return this.#find(`shunning ${JSON.stringify(labels)}`, read);

@@ -1,12 +1,12 @@
-import type { V1LabelSelector, V1PodAffinityTerm } from '@kubernetes/client-node';
+import type { V1LabelSelector } from '@kubernetes/client-node';
 import { HOSTNAME } from '../api/places.ts';
 import type { Amounts } from '../api/quantity.ts';
 import type { Requests } from '../api/requests.ts';
 import { type Labels, labelValue, matchesSelector } from '../api/selectors.ts';
 import { shared } from '../api/shared-values.ts';
 import type { Node } from '../resources/node.ts';
-import type { Pod } from '../resources/pod.ts';
-import { LabelIndex } from './label-index.ts';
+import type { Footprint, Pod } from '../resources/pod.ts';
+import { type IndexSearch, LabelIndex } from './label-index.ts';
 
 export const NONE: readonly never[] = [];
 
@@ -15,8 +15,8 @@ function trimmed<T>(items: T[]): readonly T[] {
   return items.length > 0 ? items.slice() : NONE;
 }
 
-export function requestedBy(pods: readonly Pod[], which: keyof Requests = 'requests'): Amounts {
-  const requested: Record<string, number> = {};
+export function requestedBy(pods: readonly Pod[], which: keyof Requests = 'requests', before?: Amounts): Amounts {
+  const requested: Record<string, number> = { ...before };
   for (const { footprint } of pods) {
     const requests = footprint[which] ?? footprint.requests;
     for (const resource in requests) requested[resource] = (requested[resource] ?? 0) + (requests[resource] ?? 0);
@@ -39,37 +39,48 @@ export class NodeInfo {
   readonly requestedInSpecs: Amounts;
   readonly withHostPorts: readonly Pod[];
   readonly withVolumes: readonly Pod[];
-  readonly antiAffinity: readonly V1PodAffinityTerm[];
-  /** A node of a trial is searched too seldom to repay an index. */
-  #isTrial = false;
+  readonly withAntiAffinity: readonly Pod[];
+  /** For a node of a trial: the node as it was, whose index serves for all but the pods that have come since. */
+  readonly #origin: NodeInfo | undefined;
   #labelIndex: LabelIndex | undefined;
 
-  constructor(node: Node, pods: readonly Pod[], commonLabels: Labels = shared({ ...node.labels, [HOSTNAME]: '' })) {
+  /** `before` is this node with only the first of the pods, which are then not looked at again. */
+  constructor(node: Node, pods: readonly Pod[], before?: NodeInfo) {
+    const added = before ? pods.slice(before.podCount) : pods;
+    const those = (known: readonly Pod[] = NONE, has: (footprint: Footprint) => readonly unknown[]): readonly Pod[] =>
+      trimmed(known.concat(added.filter(({ footprint }) => has(footprint).length > 0)));
     this.node = node;
     this.pods = pods;
     this.cordoned = node.cordoned;
     this.taints = node.taints;
     this.allocatable = node.allocatable;
     this.podCount = pods.length;
-    this.commonLabels = commonLabels;
-    this.requested = requestedBy(pods);
-    const isResizing = pods.some(({ footprint }) => footprint.specRequests);
+    this.commonLabels = before?.commonLabels ?? shared({ ...node.labels, [HOSTNAME]: '' });
+    this.requested = requestedBy(added, 'requests', before?.requested);
+    const isResizing =
+      before?.requestedInSpecs !== before?.requested || added.some(({ footprint }) => footprint.specRequests);
     this.requestedInSpecs = isResizing ? requestedBy(pods, 'specRequests') : this.requested;
-    this.withHostPorts = trimmed(pods.filter(({ footprint }) => footprint.hostPorts.length > 0));
-    this.withVolumes = trimmed(pods.filter(({ footprint }) => footprint.volumes.length > 0));
-    this.antiAffinity = trimmed(pods.flatMap(({ footprint }) => footprint.antiAffinity));
+    this.withHostPorts = those(before?.withHostPorts, ({ hostPorts }) => hostPorts);
+    this.withVolumes = those(before?.withVolumes, ({ volumes }) => volumes);
+    this.withAntiAffinity = those(before?.withAntiAffinity, ({ antiAffinity }) => antiAffinity);
+    this.#origin = before && (before.#origin ?? before);
   }
 
-  /** For a trial. */
-  withPods(pods: readonly Pod[]): NodeInfo {
-    const info = new NodeInfo(this.node, pods, this.commonLabels);
-    info.#isTrial = true;
-    return info;
+  withPod(pod: Pod): NodeInfo {
+    return new NodeInfo(this.node, [...this.pods, pod], this);
   }
 
-  labelIndex(): LabelIndex | undefined {
-    if (!this.#isTrial) this.#labelIndex ??= new LabelIndex(this.pods);
+  labelIndex(): LabelIndex {
+    this.#labelIndex ??= new LabelIndex(this.pods);
     return this.#labelIndex;
+  }
+
+  /** The pods that a search of the index cannot rule out. */
+  candidates(search: IndexSearch): readonly Pod[] | undefined {
+    const origin = this.#origin;
+    return origin
+      ? [...(origin.candidates(search) ?? NONE), ...this.pods.slice(origin.podCount)]
+      : search(this.labelIndex());
   }
 
   label(key: string): string | undefined {
@@ -82,8 +93,7 @@ export function searchFor(selector: V1LabelSelector): (info: NodeInfo) => readon
   const candidatesIn = LabelIndex.searchFor(selector);
   const selects = ({ labels }: Pod): boolean => matchesSelector(selector, labels);
   return (info) => {
-    const index = info.labelIndex();
-    const found = (index ? candidatesIn(index) : info.pods)?.filter(selects);
+    const found = info.candidates(candidatesIn)?.filter(selects);
     return found?.length ? found : undefined;
   };
 }

@@ -25,7 +25,7 @@ export interface Supply {
   readonly most: number;
 }
 
-export interface PlacementOptions {
+interface PlacementOptions {
   /** The nodes to try, if not all. */
   readonly nodeNames?: readonly string[];
   /** The first that takes the pod is drawn on, once no node has room. */

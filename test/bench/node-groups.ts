@@ -6,6 +6,7 @@ import { HOUR, iso } from '../support/objects.ts';
 import { pod, ZONE } from './specimens.ts';
 
 export const MACHINE_NAMESPACE = 'openshift-machine-api';
+const SET_LABEL = 'machine.openshift.io/cluster-api-machineset';
 const NODES_PER_GROUP = 30;
 /** There is one group at zero for this many that have nodes. */
 const GROUPS_PER_EMPTY = 5;
@@ -35,11 +36,12 @@ export function groupsOver(nodes) {
 function setOf({ index, name, target, max }) {
   const labels = { 'example.com/pool': index % 2 ? 'general' : 'batch', [ZONE]: `eu-west-1${'abc'[index % 3]}` };
   const template = { spec: { metadata: { labels }, providerSpec } };
-  return machineSet(name, { namespace: MACHINE_NAMESPACE, max, replicas: target, template });
+  const set = machineSet(name, { namespace: MACHINE_NAMESPACE, max, replicas: target, template });
+  return { ...set, spec: { ...set.spec, selector: { matchLabels: { [SET_LABEL]: name } } } };
 }
 
 function machineOf(name, status) {
-  const labels = { 'machine.openshift.io/cluster-api-machineset': name.replace(/-\w+$/, '') };
+  const labels = { [SET_LABEL]: name.replace(/-\w+$/, '') };
   const metadata = { name, namespace: MACHINE_NAMESPACE, labels };
   return { apiVersion: OPENSHIFT_V1BETA1, kind: 'Machine', metadata, spec: { providerSpec }, status };
 }

@@ -59,11 +59,31 @@ export function mapOf(decodeValue: Decoder, keep?: (key: string) => boolean): De
   };
 }
 
+/** A power of two. */
+const RECENT_SLOTS = 4096;
+const LONGEST_RECENT = 48;
+/** Most strings of a list are keys and values that came a moment ago, and to find one here is quicker than to make it. */
+const recent = new Array<string>(RECENT_SLOTS).fill('');
+
 export function text(reader: PbfReader): string {
   const end = endOfValue(reader);
-  const start = reader.pos;
+  const [body, start] = [reader.buf as Buffer, reader.pos];
+  const length = end - start;
   reader.pos = end;
-  return start === end ? '' : (reader.buf as Buffer).toString(undefined, start, end);
+  if (length > LONGEST_RECENT) return body.toString(undefined, start, end);
+  if (length === 0) return '';
+  let [hash, allBits] = [length, 0];
+  for (let at = start; at < end; at++) {
+    hash = Math.imul(hash ^ (body[at] as number), 0x01000193);
+    allBits |= body[at] as number;
+  }
+  const slot = (hash >>> 16) & (RECENT_SLOTS - 1);
+  const known = recent[slot] as string;
+  // Only in ASCII is each byte a character.
+  let isSame = allBits < 0x80 && known.length === length;
+  for (let at = 0; isSame && at < length; at++) isSame = known.charCodeAt(at) === body[start + at];
+  if (!isSame) recent[slot] = body.toString(undefined, start, end);
+  return recent[slot] as string;
 }
 
 export const integer: Decoder = (reader) => reader.readVarint(true);

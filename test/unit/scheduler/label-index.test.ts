@@ -16,7 +16,7 @@ const selector = fc.record({ matchLabels: labels, matchExpressions: fc.array(req
 
 it('finds just the pods that a look at each would', () => {
   const agrees = (pods, selector) => {
-    expect(searchFor(selector)({ labelIndex: () => new LabelIndex(pods) }) ?? []).toEqual(
+    expect(searchFor(selector)({ candidates: (search) => search(new LabelIndex(pods)) }) ?? []).toEqual(
       pods.filter((pod) => matchesSelector(selector, pod.labels)),
     );
   };
