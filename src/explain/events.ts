@@ -1,11 +1,11 @@
 // What others have said about a pod.
 
 import type { Identity } from '../api/identity.ts';
+import { scaleUpSettings } from '../autoscaler/settings.ts';
 import type { ClusterView } from '../cluster/view.ts';
 import { type DecodedMessage, decodeMessage } from '../messages/index.ts';
 import type { ClusterEvent } from '../resources/event.ts';
 import type { UnscheduledPod } from '../resources/pod.ts';
-import { MINUTE } from '../text/time.ts';
 import type { DiagnosisContext } from './context.ts';
 
 export interface AutoscalerWord {
@@ -14,9 +14,6 @@ export interface AutoscalerWord {
   /** A node was asked for, recently enough that it may still come. */
   readonly nodeOnItsWay: boolean;
 }
-
-/** Cluster Autoscaler's default for --max-node-provision-time. */
-const PROVISION_TIME = 15 * MINUTE;
 
 export function isAbout({ about }: ClusterEvent, uid: string): boolean {
   return about.uid === uid || about.uid === '' || uid === '';
@@ -62,7 +59,8 @@ export function autoscalerWord(pod: UnscheduledPod, context: DiagnosisContext): 
   if (!event) return undefined;
   const message = decodeMessage(event.message);
   const asked = event.reason === 'TriggeredScaleUp' || message.incoming.some(({ kind }) => kind === 'nodeClaim');
-  return { event, message, nodeOnItsWay: asked && context.now < (event.at ?? 0) + PROVISION_TIME };
+  const { view, policy, now } = context;
+  return { event, message, nodeOnItsWay: asked && now < (event.at ?? 0) + scaleUpSettings(view, policy).provisionTime };
 }
 
 /** What the scheduler last said. A gate's condition is the API server's, and lingers after the gate is lifted. */

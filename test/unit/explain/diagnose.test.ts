@@ -2,7 +2,17 @@ import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { DEFAULT_POLICY } from '../../../src/policy/schema.ts';
 import { explanationOf, refusedWith } from '../../support/diagnoses.ts';
-import { autoscalerEvent, HOUR, hardTaint, iso, MINUTE, node, pod, runningPod } from '../../support/objects.ts';
+import {
+  autoscalerEvent,
+  autoscalerPod,
+  HOUR,
+  hardTaint,
+  iso,
+  MINUTE,
+  node,
+  pod,
+  runningPod,
+} from '../../support/objects.ts';
 
 const NOW = Date.parse('2026-03-01T12:00:00Z');
 const GI = 2 ** 30;
@@ -159,6 +169,13 @@ describe('what is already under way', () => {
     const late = explain([...full('a'), scaleUp(40 * MINUTE), wanting()]);
     expect(late.summary).not.toContain('on its way');
     expect(late.evidence).toMatch(/workers from 1 to 2 nodes .*40m ago.* overdue/);
+  });
+
+  test('a node is not overdue within --max-node-provision-time', () => {
+    const patient = autoscalerPod(['--max-node-provision-time=1h']);
+    const { evidence } = explain([...full('a'), patient, scaleUp(40 * MINUTE), wanting()]);
+    expect(evidence).toContain('workers from 1 to 2 nodes');
+    expect(evidence).not.toContain('overdue');
   });
 
   test('a selector is left alone while its node is on its way', () => {
