@@ -5,6 +5,7 @@ import { groupBy } from '../api/group-by.ts';
 import { byName } from '../api/identity.ts';
 import { matchesSelector } from '../api/selectors.ts';
 import type { ClusterView } from '../cluster/view.ts';
+import { isStalledOnNode } from '../explain/starting/index.ts';
 import { type Family, familiesIn, labelsOf } from '../explain/workloads/family.ts';
 import { type Hindrance, hindrancesOf } from '../explain/workloads/index.ts';
 import { bareQueueEntries } from '../explain/workloads/queue-entries.ts';
@@ -48,10 +49,7 @@ async function workloadsIn(
   return { reader, background, families: [...familiesIn(view, background, namespace).values()] };
 }
 
-/** A pod that has a node and simply runs needs no word. */
-function isNotRunning(pod: Pod): boolean {
-  return awaitsNode(pod) || (pod.deletionAt === undefined && (pod.phase === 'Pending' || pod.waiting !== undefined));
-}
+const isNotRunning = (pod: Pod): boolean => awaitsNode(pod) || isStalledOnNode(pod);
 
 function owning(families: readonly Family[], pods: readonly Pod[]): Family[] {
   const wanted = new Set(pods);
@@ -102,9 +100,7 @@ async function hindrancesAmong(
 
 function slowStarters({ view }: Source, { namespace, boundBefore }: Question): Pod[] {
   if (boundBefore === undefined) return [];
-  return [...view.list('Pod', namespace)].filter(
-    (pod) => pod.nodeName && (pod.boundAt ?? 0) < boundBefore && isNotRunning(pod),
-  );
+  return [...view.list('Pod', namespace)].filter((pod) => isStalledOnNode(pod) && (pod.boundAt ?? 0) < boundBefore);
 }
 
 export async function subjectOf(source: Source, question: Question): Promise<Subject> {

@@ -1,8 +1,9 @@
 // What `explain` reports.
+import { groupBy } from '../api/group-by.ts';
 import { byName, qualifiedName } from '../api/identity.ts';
 import type { Note } from '../cluster/note.ts';
 import { type ClusterView, isWhole } from '../cluster/view.ts';
-import { accountOfScheduled } from '../explain/starting/index.ts';
+import { accountOfScheduled, isStalledOnNode, stallReason } from '../explain/starting/index.ts';
 import { sentences, workloadPhrase } from '../explain/wording/phrases.ts';
 import type { Family } from '../explain/workloads/family.ts';
 import type { Hindrance } from '../explain/workloads/index.ts';
@@ -18,6 +19,14 @@ export interface ScheduledReport extends Required<Pick<Pod, 'namespace' | 'name'
   readonly node: string | null;
   readonly summary: string;
   readonly fixes: readonly FixReport[];
+}
+
+/** Pods that have a node and do not run, for one reason. */
+export interface Stall {
+  readonly reason: string;
+  readonly pods: number;
+  /** One of them, as namespace/name. */
+  readonly example: string;
 }
 
 /** What was asked about. */
@@ -40,6 +49,8 @@ export interface PendingReport<Entry> extends Basis {
   /** Why there is no pod to report on, if there is none. */
   readonly whyEmpty: string | null;
   readonly scheduled: readonly ScheduledReport[];
+  /** The commonest first. Empty where pods were chosen by name or label, since those are in `scheduled`. */
+  readonly stalls: readonly Stall[];
   /** Those that lack pods or have one with no node, and any that were asked about. */
   readonly workloads: readonly WorkloadReport[];
   /** It may be a generator, since thousands of pods on thousands of nodes do not fit in memory. */
@@ -59,7 +70,6 @@ function whyEmpty(view: ClusterView, { namespace, askedBy, workloads }: Subject)
   const place = namespace === undefined ? '' : ` in namespace ${namespace}`;
   if (askedBy === 'selector') return `No workload${place} matches the selector, and no pod that is waiting does.`;
   const elsewhere = [...view.unscheduledPods()].length;
-  const starting = [...view.list('Pod', namespace)].filter(({ phase, nodeName }) => phase === 'Pending' && nodeName);
   const hasLooked = MAIN_KINDS.some((kind) => isWhole(workloads, kind, namespace ?? ''));
   const gap = isWhole(view, 'Pod', namespace ?? '') ? undefined : view.gap('Pod');
   return sentences(
@@ -68,9 +78,14 @@ function whyEmpty(view: ClusterView, { namespace, askedBy, workloads }: Subject)
       : `No pod${place} is waiting for a node${hasLooked ? ', and no workload lacks one' : ''}.`,
     !hasLooked && `A workload that has no pods would go unseen: ${workloads.gap('Deployment')?.detail}.`,
     elsewhere > 0 && `Add -A to see the ${counted(elsewhere, 'pod')} waiting elsewhere.`,
-    starting[0] &&
-      `Pending with a node: ${counted(starting.length, 'pod')}. Name one, such as ${qualifiedName(starting[0])}, to see what it waits for.`,
   );
+}
+
+function stallsIn(view: ClusterView, namespace: string | undefined): Stall[] {
+  const stalled = [...view.list('Pod', namespace)].filter(isStalledOnNode).sort(byName);
+  return [...groupBy(stalled, stallReason)]
+    .map(([reason, pods]) => ({ reason, pods: pods.length, example: qualifiedName(pods[0]) }))
+    .sort((a, b) => b.pods - a.pods);
 }
 
 /** A dump that holds none of a kind may only have had none to hold. */
@@ -121,6 +136,7 @@ export function pendingReport<Entry>(
     notes: [...manifestNotes(view), ...notes, ...scopeNotes(context, namespace), ...unlistedNotes(subject)],
     whyEmpty: pods.length + workloads.length === 0 ? whyEmpty(view, subject) : null,
     scheduled: pods.filter((pod) => !awaitsNode(pod)).map((pod) => scheduledReport(pod, context, subject)),
+    stalls: askedBy === undefined ? stallsIn(view, namespace) : [],
     workloads,
     entries,
   };

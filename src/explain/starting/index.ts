@@ -11,6 +11,7 @@ import { eventsOf } from '../events.ts';
 import { type Account, type Advice, forOwner, mend } from '../fixes/advice.ts';
 import { lineageOf } from '../lineage.ts';
 import { provisionerAccount } from '../provisioner.ts';
+import { waitingReason } from '../useless-nodes/agents.ts';
 import { nodePhrase, sentences } from '../wording/phrases.ts';
 import { memoryWithoutUnit, outdatedInSeries, schedulerBypassed } from './slips.ts';
 import { standingWarning } from './standing.ts';
@@ -28,6 +29,17 @@ const WAITS = new Map([
 export const USUALLY_STARTS_IN = 3 * MINUTE;
 
 const only = (summary: string): Account => ({ summary, advice: [] });
+
+/** It has a node, and has not started or keeps exiting. */
+export function isStalledOnNode(pod: Pod): boolean {
+  if (pod.nodeName === undefined || pod.deletionAt !== undefined || isFinished(pod)) return false;
+  return pod.phase === 'Pending' || pod.waiting !== undefined;
+}
+
+export function stallReason(pod: Pod): string {
+  // A pull that keeps failing goes back and forth between these two.
+  return waitingReason(pod)?.replace('ErrImagePull', 'ImagePullBackOff') ?? 'NotStarted';
+}
 
 function nodeTrouble(nodeName: string, { view }: Moment): Account | undefined {
   const node = view.get('Node', nodeName);

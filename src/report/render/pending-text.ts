@@ -2,9 +2,10 @@ import { groupBy } from '../../api/group-by.ts';
 import { qualifiedName } from '../../api/identity.ts';
 import { numeral, workloadPhrase } from '../../explain/wording/phrases.ts';
 import type { Layout } from '../../text/layout.ts';
+import { shellCommand } from '../../text/shell.ts';
 import { formatDuration, SECOND } from '../../text/time.ts';
 import { counted, listed } from '../../text/words.ts';
-import type { PendingReport, ScheduledReport } from '../pending.ts';
+import type { PendingReport, ScheduledReport, Stall } from '../pending.ts';
 import type { Story } from '../stories.ts';
 import type { WorkloadReport } from '../workload.ts';
 import { type Answer, answerText } from './answer-text.ts';
@@ -81,8 +82,17 @@ function tally(stories: readonly Story[]): string {
   return `${counted(total, 'pod')} without a node: ${counts.map(([cause, count]) => `${count} ${cause}`).join(', ')}.`;
 }
 
+function stallTally(stalls: readonly Stall[], example: string): string {
+  const total = stalls.reduce((sum, { pods }) => sum + pods, 0);
+  const reasons = stalls.map(({ reason, pods }) => `${numeral(pods)} ${reason}`).join(', ');
+  const command = `\`${shellCommand('taintwarden', 'explain', example)}\``;
+  return total === 1
+    ? `1 pod has a node and is not running: ${reasons}. To see why, run ${command}.`
+    : `${numeral(total)} pods have a node and are not running: ${reasons}. To see why, run \`taintwarden status\`, or name one, as in ${command}.`;
+}
+
 export function* pendingText(report: PendingReport<Story>, layout: Layout): Iterable<string> {
-  const { workloads, scheduled, whyEmpty, now } = report;
+  const { workloads, scheduled, stalls, whyEmpty, now } = report;
   const stories = [...report.entries];
   const byPod = new Map(workloads.flatMap((one) => one.waiting.map((name) => [`${one.namespace}/${name}`, one])));
   const settled = workloads.filter(({ answer, waiting }) => !answer && waiting.length === 0);
@@ -97,4 +107,5 @@ export function* pendingText(report: PendingReport<Story>, layout: Layout): Iter
     yield [index + opening.length > 0 ? '\n' : '', ...answerText(answer, layout)].join('');
   if (stories.length > 1) yield `\n${layout.text(tally(stories), { style: 'bold' })}`;
   yield* footerText(report, layout);
+  if (stalls[0]) yield `\n${layout.text(stallTally(stalls, stalls[0].example), { style: 'bold' })}`;
 }

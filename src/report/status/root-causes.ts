@@ -6,8 +6,7 @@ import type { Amounts } from '../../api/quantity.ts';
 import { Diagnoser, type Diagnosis } from '../../explain/diagnose.ts';
 import type { Fix } from '../../explain/fixes/remedy.ts';
 import { lineageOf, type WorkloadName } from '../../explain/lineage.ts';
-import { troubleOn } from '../../explain/starting/index.ts';
-import { waitingReason } from '../../explain/useless-nodes/agents.ts';
+import { stallReason, troubleOn } from '../../explain/starting/index.ts';
 import { awaitsNode, type Pod, type UnscheduledPod } from '../../resources/pod.ts';
 import type { ReportContext } from '../basis.ts';
 import type { Subject } from '../pending.ts';
@@ -141,7 +140,7 @@ function creatingCases({ families, hindrances }: Subject, { view, now }: ReportC
 function startingCases({ pods, backgrounds, workloads }: Subject, { view, now }: ReportContext): Case[] {
   const isStranded = ({ nodeName = '' }: Pod): boolean => view.get('Node', nodeName)?.ready === false;
   const kinOf = (pod: Pod): string =>
-    `${pod.namespace}/${pod.owner?.name ?? pod.name}/${isStranded(pod) || waitingReason(pod)}`;
+    `${pod.namespace}/${pod.owner?.name ?? pod.name}/${isStranded(pod) || stallReason(pod)}`;
   const scheduled = pods.filter((pod) => !awaitsNode(pod));
   return Array.from(groupBy(scheduled, kinOf).values(), (kin): Case => {
     const [pod] = kin;
@@ -151,12 +150,15 @@ function startingCases({ pods, backgrounds, workloads }: Subject, { view, now }:
       background: backgrounds?.get(namespace) ?? view,
       now,
     });
-    // A pull that keeps failing goes back and forth between these two.
-    const reason = waitingReason(pod)?.replace('ErrImagePull', 'ImagePullBackOff') ?? 'NotStarted';
     const isNodes = !advice[0]?.isOwners;
     const workload = {
       ...(lineageOf(pod, workloads).workload ?? { kind: 'Pod', name: pod.name }),
-      ...{ namespace, summary, cause: isStranded(pod) ? 'NodeNotReady' : reason, fixes: advice.map(adviceReport) },
+      ...{
+        namespace,
+        summary,
+        cause: isStranded(pod) ? 'NodeNotReady' : stallReason(pod),
+        fixes: advice.map(adviceReport),
+      },
       ...{ pods: kin.length, scaleUp: null, nodes: isNodes ? kin.flatMap((one) => one.nodeName ?? []) : [] },
       // One that has run may have done so for months.
       since: earliest(kin.map(({ phase, boundAt }) => (phase === 'Pending' ? boundAt : null))),

@@ -128,3 +128,26 @@ test('there is colour only on a terminal, and never an escape from the cluster',
   expect(out).toContain('\u001b[1m');
   expect(out).not.toContain('\u001b]');
 });
+
+test('the text ends by counting the pods that have a node and do not run', async () => {
+  const waiting = (name, phase, reason, namespace = 'default') => {
+    const { status, ...rest } = runningPod(name, 'a', { namespace });
+    const containerStatuses = [{ name: 'main', state: { waiting: { reason } } }];
+    return { ...rest, status: { ...status, phase, containerStatuses } };
+  };
+  const items = [
+    ...full('a'),
+    waiting('crash', 'Running', 'CrashLoopBackOff', 'shop'),
+    waiting('pull-1', 'Pending', 'ErrImagePull'),
+    waiting('pull-2', 'Pending', 'ImagePullBackOff'),
+    waiting('over', 'Failed', 'PodInitializing'),
+  ];
+  const ending = async (...args) => (await explain(...args)).out.split('\n\n').at(-1).replace(/\s+/g, ' ');
+  const all = /^3 pods have a node .*: 2 ImagePullBackOff, 1 CrashLoopBackOff\. .*taintwarden explain default\/pull-1/;
+  expect(await ending(items, ['-A'])).toMatch(all);
+  expect(await ending([...items, big('web')], ['-A'])).toMatch(all);
+  expect(await ending(items, ['-n', 'shop'])).toMatch(/^1 pod has a node .*taintwarden explain shop\/crash/);
+  expect(await ending([...items, big('web')], ['web'])).not.toContain('not running');
+  const { status, out } = await explain(items, ['-A', '-o', 'json', '--exit-code']);
+  expect([status, out.includes('BackOff')]).toEqual([0, false]);
+});
