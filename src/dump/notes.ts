@@ -64,7 +64,7 @@ function podCosts(view: ClusterView, pods: readonly UnscheduledPod[]): Cost[] {
 function lacks(view: ClusterView, tainted: readonly Node[]): Note[] {
   const pods = [...view.unscheduledPods()];
   const podCost = [
-    ...(view.count('Pod') === 0 ? ['no pod can be explained'] : ['free capacity is an upper bound']),
+    view.count('Pod') === 0 ? 'every node looks empty' : 'free capacity is an upper bound',
     ...(tainted.length > 0 ? ['a tainted node may hold pods that are not seen'] : []),
   ];
   const costs: Cost[] = [
@@ -85,8 +85,9 @@ function lacks(view: ClusterView, tainted: readonly Node[]): Note[] {
 
 function howToSave(view: ClusterView, tainted: readonly Node[]): Note[] {
   const groups = new Set(view.gap('Machine') ? tainted.flatMap((node) => machineNamedBy(node)?.group ?? []) : []);
+  const snapshot = 'To save all that is needed, run `taintwarden snapshot > cluster.json`';
   return [
-    { text: 'To save all that is needed, run `taintwarden snapshot > cluster.json`, which leaves out secrets, or:' },
+    { text: `${snapshot}, which leaves out secrets, or:`, brief: `${snapshot}.` },
     ...[SAVE_COMMAND, ...[...groups].map(saveMachinesCommand)].map((text) => ({ text, isCommand: true })),
   ];
 }

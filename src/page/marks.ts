@@ -22,6 +22,7 @@ const STATE_MARKS: Readonly<Record<NodeState, Mark>> = {
   orphaned: { sign: '!', tone: 'fault', meaning: 'orphaned taint' },
   broken: { sign: '×', tone: 'fault', meaning: 'not Ready, or of no use' },
   unknown: { sign: '?', tone: 'doubt', meaning: 'taint that may be stuck' },
+  'soft-orphaned': { sign: '~', tone: 'doubt', meaning: 'orphaned soft taint (takes pods)' },
   live: { sign: '↓', tone: 'calm', meaning: 'live taint' },
   cordoned: { sign: '–', tone: 'calm', meaning: 'cordoned' },
   open: { sign: '', tone: 'plain', meaning: 'well' },

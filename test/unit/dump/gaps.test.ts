@@ -154,7 +154,7 @@ test('the notes name only the gaps that cost something', async () => {
   expect(dumpNotes(await read(list([node('a'), claiming])))).toEqual([
     { gap: 'Pod', text: 'The dump holds no running pods, so free capacity is an upper bound.' },
     { gap: 'PersistentVolumeClaim', text: expect.stringContaining('unchecked, not missing') },
-    { text: expect.stringContaining('taintwarden snapshot') },
+    { text: expect.stringContaining('taintwarden snapshot'), brief: expect.stringContaining('taintwarden snapshot') },
     { text: SAVE_COMMAND, isCommand: true },
   ]);
 });

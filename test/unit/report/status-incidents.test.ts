@@ -1,7 +1,10 @@
 import { describe, expect, test } from 'vitest';
-import { labelOf } from '../../../src/report/render/status/page-nodes.ts';
+import { labelOf, pageGroupsOf } from '../../../src/report/render/status/page-nodes.ts';
+import { statusReport } from '../../../src/report/status/status.ts';
+import { modelOf } from '../../../src/scheduler/model-cache.ts';
 import { explain } from '../../support/explain-command.ts';
 import { autoscalerEvent, autoscalerStatus, HOUR, iso, MINUTE, runningPod, softTaint } from '../../support/objects.ts';
+import { contextOf } from '../../support/reports.ts';
 import { NOW, poolOf, stuckJob, taintedAgo, troubledCluster } from '../../support/troubled-cluster.ts';
 
 const run = (objects, args = []) => explain(objects.flat(), ['--now', iso(NOW), ...args], { command: 'status' });
@@ -92,6 +95,11 @@ describe('several orphans', () => {
     expect(JSON.stringify(fix)).not.toContain('web-02');
   });
 
+  test('are given no count of pods but that of their root cause', async () => {
+    const screen = await screenOn(cluster(), job(3));
+    expect(screen).toMatch(/keeps pods Pending.* 3 pods without a node/);
+  });
+
   test('are no fix for all if they are too few, and the fix that is follows', async () => {
     const jobs = [job(3), stuckJob('b', 2, { requests: { cpu: '7' } })];
     expect(await screenOn(cluster(), ...jobs)).toMatch(
@@ -177,4 +185,19 @@ test.each([
   ['10.0.1.20', '10.0.1.20'],
 ])('the map tells %s from its neighbours as %s', (name, label) => {
   expect(labelOf({ name })).toBe(label);
+});
+
+test('the map tells a soft orphan, which closes nothing, from a hard one', () => {
+  const nodes = web(2, (index) => (index === 0 ? taintedAgo(5 * HOUR) : { taints: [softTaint(NOW - 9 * HOUR)] }));
+  const context = contextOf([...nodes, autoscalerStatus('NoCandidates', NOW)], { now: NOW });
+  const model = modelOf(context.view);
+  const report = statusReport(context, model, { rootCauses: [], lease: undefined, isWhole: true });
+  const states = pageGroupsOf(report, context, model).flatMap(({ nodes }) => nodes.map(({ state }) => state));
+  expect(states).toEqual(['orphaned', 'soft-orphaned']);
+});
+
+test('a dump with no pods is told so, and is pointed to a snapshot alone', async () => {
+  const screen = await screenOn(web(1).filter(({ kind }) => kind === 'Node'));
+  expect(screen).toMatch(/no pods, so every node looks empty.*taintwarden snapshot > cluster\.json`\./);
+  expect(screen).not.toContain('kubectl get');
 });

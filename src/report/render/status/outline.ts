@@ -58,7 +58,8 @@ function closedItem(closed: ClosedNodes, now: number): Item {
   }[type];
   const costs = [
     idlePhrase(idle) && `idles ${idlePhrase(idle)}`,
-    blockedPods > 0 && `keeps ${nodes.length > 1 ? 'at least ' : ''}${counted(blockedPods, 'pod')} Pending`,
+    // Of several nodes the count is too low, and the root cause has the right one.
+    blockedPods > 0 && `keeps ${nodes.length > 1 ? 'pods' : counted(blockedPods, 'pod')} Pending`,
   ].filter(Boolean);
   return {
     severity: type === 'unknown' || key === SOFT_TAINT ? 'doubt' : 'fault',
@@ -162,11 +163,11 @@ function historyItems({ removals, dryRuns }: History, now: number, isInFull: boo
 }
 
 function noteItems({ notes, history, controller }: StatusReport): Item[] {
-  const items = notes.flatMap(({ text, isCommand }, index): Item[] => {
+  const items = notes.flatMap(({ text, brief, isCommand }, index): Item[] => {
+    if (isCommand) return [];
     const following = notes[index + 1];
-    return isCommand
-      ? []
-      : [{ severity: 'plain', title: text, ...(following?.isCommand && { commands: [following.text] }) }];
+    const commands = following?.isCommand && !brief ? [following.text] : [];
+    return [{ severity: 'plain', title: brief ?? text, commands }];
   });
   return history.caveat && controller.state !== 'NotFound'
     ? [...items, { severity: 'plain', title: history.caveat }]

@@ -23,7 +23,7 @@ export interface Row {
   readonly commands?: readonly string[];
 }
 
-export type NodeState = TaintEntry['verdict'] | 'broken' | 'cordoned' | 'open';
+export type NodeState = TaintEntry['verdict'] | 'soft-orphaned' | 'broken' | 'cordoned' | 'open';
 
 export interface PageTaint {
   readonly title: string;
@@ -87,11 +87,13 @@ function metersOf({ node, allocatable, podCount }: NodeInfo, model: ClusterModel
 }
 
 function stateOf(node: Node, taints: readonly TaintEntry[], faults: readonly Row[]): NodeState {
+  const hard = taints.find(({ key }) => key !== SOFT_TAINT);
+  if (hard) return hard.verdict;
+  if (faults.length > 0 || !node.ready) return 'broken';
+  if (node.cordoned) return 'cordoned';
   // A soft taint closes nothing, so it shows only where all else is well.
-  const hard = taints.find(({ key }) => key !== SOFT_TAINT)?.verdict;
-  return (
-    hard ?? (faults.length > 0 || !node.ready ? 'broken' : node.cordoned ? 'cordoned' : (taints[0]?.verdict ?? 'open'))
-  );
+  const soft = taints[0]?.verdict;
+  return soft === 'orphaned' ? 'soft-orphaned' : (soft ?? 'open');
 }
 
 const LONGEST_LABEL = 12;
@@ -136,7 +138,7 @@ function pageNodesOf(report: StatusReport, context: ReportContext, model: Cluste
 /** In a larger group, the nodes that need a look come first. */
 const MOST_AT_A_GLANCE = 100;
 
-const needsLook = ({ state }: PageNode): boolean => ['orphaned', 'unknown', 'broken'].includes(state);
+const needsLook = ({ state }: PageNode): boolean => ['orphaned', 'soft-orphaned', 'unknown', 'broken'].includes(state);
 
 /** The autoscalers' groups come first, the worst at the top. Other nodes go by the pool that their labels name. */
 export function pageGroupsOf(report: StatusReport, context: ReportContext, model: ClusterModel): PageGroup[] {
