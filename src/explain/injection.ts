@@ -53,7 +53,8 @@ function webhookTrace(pod: UnscheduledPod, context: DiagnosisContext): Injector 
 export function injectionsIn(pod: UnscheduledPod, lineage: Lineage, context: DiagnosisContext): Injection[] {
   const template = lineage.madeFrom ?? lineage.template;
   const written = template ? requirementsOf(template) : [];
-  const isPin = ({ list }: Requirement): boolean => list === 'matchFields' && pod.owner?.kind === 'DaemonSet';
+  const isPinned = pod.owner?.kind === 'DaemonSet' || Boolean(template?.nodeName);
+  const isPin = ({ list }: Requirement): boolean => list === 'matchFields' && isPinned;
   return distinct(requirementsOf(pod.unscheduled.spec))
     .filter((requirement) => !isPin(requirement) && !written.some((own) => isSameRequirement(own, requirement)))
     .flatMap((requirement) => {

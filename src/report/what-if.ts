@@ -109,6 +109,7 @@ function triedWorkload(outcome: Outcome, world: World): TriedWorkload {
   const preemption = diagnosis ? preemptionOf(diagnosis) : null;
   const detail = sentences(
     stopPhrase(outcome),
+    diagnosis && workload.spec.nodeName && 'Its nodeName is told here as a node affinity for metadata.name.',
     refusalPhrase(outcome),
     preemption?.couldHelp === true &&
       `${preemption.text} The scheduler would then evict pods; that is not counted here.`,

@@ -12,6 +12,8 @@ import type { NodeFit } from '../node-set.ts';
 import { surplusOf } from '../rollout.ts';
 import { domainPhrase } from '../wording/phrases.ts';
 
+export const OLD_PODS_STEP = "; then delete a running pod, since the old pods' rule keeps the new ones out too";
+
 /** Every label that names the domain changes, since a volume may go by another key than the rule does. */
 function elsewhere(node: Node, domain: string): Node {
   const name = newNodeName(0);
@@ -45,7 +47,7 @@ export function tooFewDomains(
     {
       type: 'soften-affinity',
       aim: 'change-intent',
-      text: `turn the required podAntiAffinity over ${key} into a preference; then delete a running pod, since the old pods' rule keeps the new ones out too`,
+      text: `turn the required podAntiAffinity over ${key} into a preference${OLD_PODS_STEP}`,
       provisos: ['it can spare that pod for a moment'],
       isOwners: true,
     },

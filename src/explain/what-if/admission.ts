@@ -7,6 +7,7 @@ import { type Labels, labelValue, withLabelKeys } from '../../api/selectors.ts';
 import type { ClusterView } from '../../cluster/view.ts';
 import { daemonTolerations } from '../../groups/daemons.ts';
 import type { Refusal } from '../../messages/refused-creation.ts';
+import type { ClusterModel } from '../../scheduler/model.ts';
 import { admitted } from '../workloads/quota-usage.ts';
 import type { WrittenWorkload } from './manifest.ts';
 import type { World } from './world.ts';
@@ -26,7 +27,6 @@ const DEFAULT_TOLERATIONS = ['not-ready', 'unreachable'].map((name) => ({
   operator: 'Exists',
   effect: 'NoExecute',
 }));
-/** These clouds turn on the plugin ExtendedResourceToleration. */
 const MANAGED_NODE = /^(cloud\.google\.com\/gke-|eks\.amazonaws\.com\/|kubernetes\.azure\.com\/)/;
 
 /** For a DaemonSet's pod, and for one that names its node. */
@@ -45,12 +45,17 @@ function withKeysMerged(rule: V1PodAffinity | undefined, labels: Labels): V1PodA
   return terms ? { ...rule, [REQUIRED]: terms } : rule;
 }
 
+/** EKS, GKE and AKS turn on the plugin ExtendedResourceToleration, which is off by default. No API tells of it. */
+export function addsDeviceTolerations({ view, nodes }: ClusterModel): boolean {
+  return (
+    /-(eks|gke)/.test(view.serverVersion ?? '') ||
+    nodes.some(({ commonLabels }) => Object.keys(commonLabels).some((key) => MANAGED_NODE.test(key)))
+  );
+}
+
 function deviceTolerations(spec: V1PodSpec, { model }: World): V1Toleration[] {
   const devices = Object.keys(podRequests(spec)).filter((name) => name.includes('/'));
-  const isManaged = (): boolean =>
-    /-(eks|gke)/.test(model.view.serverVersion ?? '') ||
-    model.nodes.some(({ commonLabels }) => Object.keys(commonLabels).some((key) => MANAGED_NODE.test(key)));
-  return devices.length > 0 && isManaged()
+  return devices.length > 0 && addsDeviceTolerations(model)
     ? devices.map((key) => ({ key, operator: 'Exists', effect: 'NoSchedule' }))
     : [];
 }

@@ -10,6 +10,7 @@ import type { Pod, UnscheduledPod } from '../../resources/pod.ts';
 import { groupsOf } from '../../resources/resource.ts';
 import { usesDevices } from '../../scheduler/devices/pod-claims.ts';
 import { isIndependent } from '../../scheduler/placement.ts';
+import { tooSmallIn } from '../fixes/units.ts';
 import { type Family, isStaying } from '../workloads/family.ts';
 import { covers, summed, usageOf } from '../workloads/quota-usage.ts';
 import { admit } from './admission.ts';
@@ -46,6 +47,16 @@ export interface Created {
 
 export const claimKey = ({ namespace, name }: Pick<Claim, 'namespace' | 'name'>): string => `${namespace}/${name}`;
 
+/** Such a figure fits anywhere, so the count alone would pass it. */
+function unitRemarks(spec: V1PodSpec): string[] {
+  const slips = tooSmallIn(spec);
+  const slip = slips.find(({ field }) => field === 'limits') ?? slips[0];
+  if (!slip) return [];
+  const [noun, harm] =
+    slip.field === 'limits' ? ['limit', 'no container can start'] : ['request', 'next to nothing is reserved'];
+  return [`Its memory ${noun} ${slip.written} is under a mebibyte, so ${harm}; ${slip.meant} was probably meant.`];
+}
+
 export class Attempt {
   readonly workload: WrittenWorkload;
   readonly mould: Mould;
@@ -60,7 +71,7 @@ export class Attempt {
   readonly ledgers: readonly Ledger[];
   /** Of every replica. */
   readonly refusal: Refusal | 'no-namespace' | undefined;
-  readonly remarks: string[];
+  readonly remarks: readonly string[];
   readonly unchecked: readonly string[];
   /** What stops the next replica from being created. */
   excesses: readonly Excess[] = [];
@@ -84,7 +95,7 @@ export class Attempt {
     this.#isNew = !existing;
     this.workload = workload;
     this.wanted = wanted;
-    this.remarks = [...remarks];
+    this.remarks = [...remarks, ...unitRemarks(workload.spec)];
     this.unchecked = unchecked;
     this.old = existing?.pods.filter(isStaying) ?? [];
     this.mould = { workload, spec, labels, owner: register(workload, labels, wanted, world) };

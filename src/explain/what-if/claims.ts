@@ -13,16 +13,19 @@ import { NO_PROVISIONER, type StorageClass } from '../../resources/storage-class
 import { candidatesFor, freeVolumesFor } from '../../scheduler/free-volumes.ts';
 import type { World } from './world.ts';
 
+/** Starts the name of a volume that a provisioner would make. */
+export const NEW_VOLUME = '(new volume of ';
+
 export function namesNoClass({ metadata, spec }: V1PersistentVolumeClaim): boolean {
   return (metadata?.annotations?.[BETA_CLASS] ?? spec?.storageClassName) === undefined;
 }
 
 /** Of several defaults the newest counts, and one from the manifests is newer than all. */
 export function withDefaultClass(claim: Claim, view: ClusterView): Claim {
-  const age = ({ createdAt = Number.MAX_SAFE_INTEGER }: StorageClass): number => -createdAt;
+  const timeOf = ({ createdAt = Number.MAX_SAFE_INTEGER }: StorageClass): number => createdAt;
   const [chosen] = [...view.list('StorageClass')]
     .filter(({ isDefault }) => isDefault)
-    .sort((a, b) => age(a) - age(b) || (a.name < b.name ? -1 : 1));
+    .sort((a, b) => timeOf(b) - timeOf(a) || (a.name < b.name ? -1 : 1));
   // A class that cannot be seen is unchecked, where none at all would stop the pod.
   const className = chosen?.name ?? (view.gap('StorageClass') ? '(default)' : '');
   return { ...claim, traits: { ...claim.traits, className } };
@@ -46,7 +49,7 @@ function bind(claim: Claim, volume: Volume, world: World): void {
 
 /** Where among those places its provisioner would make it cannot be known. */
 function provisioned(claim: Claim, { provisioner, allowedTopologies }: StorageClass): Volume {
-  const name = `(new volume of ${qualifiedName(claim)})`;
+  const name = `${NEW_VOLUME}${qualifiedName(claim)})`;
   const nodeSelectorTerms = allowedTopologies.map(({ matchLabelExpressions = [] }) => ({
     matchExpressions: matchLabelExpressions.map((expression) => ({ ...expression, operator: 'In' })),
   }));

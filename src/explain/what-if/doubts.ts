@@ -6,13 +6,15 @@ import { isFresh } from '../../autoscaler/status.ts';
 import { type ClusterView, isWhole } from '../../cluster/view.ts';
 import type { Claim } from '../../resources/persistent-volume-claim.ts';
 import { prepareFit } from '../../scheduler/fit.ts';
+import { repels } from '../../scheduler/plugins/taint-toleration.ts';
 import { capitalized, counted, listed } from '../../text/words.ts';
 import type { DiagnosisContext } from '../context.ts';
 import { pictureOf } from '../scale-up/cluster-autoscaler/picture.ts';
 import { workloadPhrase } from '../wording/phrases.ts';
 import { describeUnchecked } from '../wording/unchecked.ts';
+import { addsDeviceTolerations } from './admission.ts';
 import type { Attempt } from './attempt.ts';
-import { claimsOf } from './claims.ts';
+import { claimsOf, NEW_VOLUME } from './claims.ts';
 import type { World } from './world.ts';
 
 type Doubt = string | false | undefined;
@@ -40,11 +42,30 @@ function admissionDoubts(
   ];
 }
 
+/** Only where a node, or one that may be added, has a taint that the manifest leaves to the plugin. */
+function deviceTaintDoubt({ workload, first }: Attempt, context: DiagnosisContext): Doubt {
+  const { model, background } = context;
+  const devices = Object.keys(first.pod.footprint.requests).filter((name) => name.includes('/'));
+  if (devices.length === 0) return undefined;
+  const { tolerations = [], runtimeClassName = '' } = workload.spec;
+  const own = [...tolerations, ...(background.get('RuntimeClass', runtimeClassName)?.tolerations ?? [])];
+  const taint = [
+    ...model.nodes.flatMap(({ node }) => node.taints),
+    ...pictureOf(context).groups.flatMap(({ template }) => template?.node.taints ?? []),
+    ...[...model.view.list('NodePool')].flatMap(({ taints }) => taints),
+  ].find((one) => devices.includes(one.key) && one.effect === 'NoSchedule' && repels(one, own));
+  const guess = addsDeviceTolerations(model) ? 'on, since this looks like EKS, GKE or AKS' : 'off, as it is by default';
+  return (
+    taint &&
+    `Whether the API server adds a toleration of the taint ${taint.key}: its plugin ExtendedResourceToleration is taken to be ${guess}.`
+  );
+}
+
 function volumeDoubt({ name, volumeName, traits }: Claim, isShared: boolean, view: ClusterView): Doubt {
   const storageClass = view.get('StorageClass', traits.className);
   if (isShared && traits.accessModes.join() === 'ReadWriteOnce')
     return `All replicas mount the claim ${name}, which is ReadWriteOnce: only those on one node can start.`;
-  if (volumeName?.startsWith('(new volume'))
+  if (volumeName?.startsWith(NEW_VOLUME))
     return `Where the volume of claim ${name} is made: StorageClass ${traits.className} does not wait for a pod, and may choose a zone that has no room.`;
   const isTracked = !volumeName && view.get('CSIDriver', storageClass?.provisioner ?? '')?.tracksCapacity;
   return isTracked && `Whether ${storageClass?.provisioner} has the capacity for all the new volumes together.`;
@@ -93,6 +114,7 @@ export function doubtsAbout(
   const doubts: Doubt[] = [
     ...attempt.unchecked,
     ...admissionDoubts(attempt, context),
+    deviceTaintDoubt(attempt, context),
     ...unchecked.filter(({ what }) => what !== 'storage-of-new-nodes' || waiting.length > 0).map(describeUnchecked),
     ...claimsOf(first.pod, world.view).map((claim) => volumeDoubt(claim, wanted > 1 && !isOwn(claim), world.view)),
     ...orderDoubts(attempt, all, world),

@@ -1,5 +1,6 @@
 // A diagnosis's fixes, as they apply to pods that do not exist yet.
 
+import { OLD_PODS_STEP } from '../causes/too-few-domains.ts';
 import type { Diagnosis } from '../diagnose.ts';
 import { aimOf, type Fix, inOrderOfAims, type Remedy } from '../fixes/remedy.ts';
 import type { Outcome } from './index.ts';
@@ -39,12 +40,21 @@ function inManifest({ remedies, ...fix }: Fix, workload: Written, world: World):
   return { ...fix, remedies: remedies.map(reworded) };
 }
 
+/** A workload that is new has no running pod whose anti-affinity would outlast the edit. */
+function withoutOldPods(remedy: Remedy): Remedy {
+  const { type, text } = remedy;
+  if (type !== 'soften-affinity' || typeof text !== 'string' || !text.endsWith(OLD_PODS_STEP)) return remedy;
+  return { ...remedy, text: text.replace(OLD_PODS_STEP, ''), provisos: [] };
+}
+
 export function fixesOf({ attempt, growth }: Outcome, { fixes }: Diagnosis, world: World): Fix[] {
   const isMoot = ({ type, leavers = [] }: Remedy): boolean =>
     OF_LIVE_PODS.includes(type) || leavers.some((pod) => world.isArrival(pod));
   // The growth has counted all the workloads, so its own fixes take the place of any other supply.
   const isSuperseded = (fix: Fix): boolean => growth !== undefined && aimOf(fix) === 'supply';
-  const own = fixes.filter((fix) => !fix.remedies.some(isMoot) && !isSuperseded(fix));
+  const own = fixes
+    .filter((fix) => !fix.remedies.some(isMoot) && !isSuperseded(fix))
+    .map((fix) => (attempt.old.length > 0 ? fix : { ...fix, remedies: fix.remedies.map(withoutOldPods) }));
   // A limit that suits only the replicas that were tried would be a wrong figure.
   const raises = attempt.tried === attempt.wanted ? (growth?.fixes ?? []) : [];
   return inOrderOfAims([...raises, ...own]).map((fix) => inManifest(fix, attempt.workload, world));

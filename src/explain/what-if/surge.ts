@@ -30,10 +30,11 @@ export function surgeOf(attempt: Attempt, world: World): Account | undefined {
   if (room >= needed) return undefined;
   const holder = inQuota < onNodes ? 'its quota has' : "today's nodes have";
   const lack = `A rolling update starts up to ${counted(needed, 'new pod')} beside the ${running} that it has, and ${holder} room for ${room === 0 ? 'none' : `only ${room}`} of that surge`;
-  if (running + room > wanted - unavailable) return { summary: `${lack}, so it would go more slowly.`, advice: [] };
-  const text = `in ${manifestPhrase(workload)}, set spec.strategy.rollingUpdate.maxUnavailable to 1, so that an old pod stops first`;
+  const short = wanted - running - room;
+  if (unavailable > short) return { summary: `${lack}, so it would go more slowly.`, advice: [] };
+  const text = `in ${manifestPhrase(workload)}, set spec.strategy.rollingUpdate.maxUnavailable to ${short + 1}, so that an old pod stops first`;
   return {
     summary: `${lack}. It may stop no old pod first, so if the template has changed, the rollout would stall until there is room.`,
-    advice: [{ aim: 'change-intent', text, provisos: ['it can do with one replica fewer for a while'] }],
+    advice: [{ aim: 'change-intent', text, provisos: ['it can do with fewer replicas for a while'] }],
   };
 }

@@ -18,7 +18,8 @@ function titleOf(workload: TriedWorkload): string {
 function headline({ workloads, untried }: WhatIfReport): string {
   const short = workloads.filter(isShort);
   const which = untried.length > 0 ? 'workloads that were tried' : 'workloads';
-  if (short.length === 0) return `All ${numeral(workloads.length)} ${which} fit today.`;
+  if (short.length === 0)
+    return `${workloads.length === 2 ? 'Both' : `All ${numeral(workloads.length)}`} ${which} fit today.`;
   return `${numeral(short.length)} of ${counted(workloads.length, which, which)} ${short.length === 1 ? 'does' : 'do'} not fit today: ${listed(short.map(({ name }) => name))}.`;
 }
 

@@ -43,6 +43,29 @@ describe('what the API server fills in', () => {
   ])('%s', async (_, cluster, manifests, placed) => {
     expect(await placedBy([NODES, cluster], manifests)).toEqual([placed]);
   });
+
+  test("is unchecked where the count rests on the toleration of a device's taint", async () => {
+    const doubtsOf = async (gpus, manifest) => (await tryOne([NODES, gpus], [manifest])).unchecked.join();
+    const eks = gpuNode({ 'eks.amazonaws.com/nodegroup': 'g' });
+    expect(await doubtsOf(eks, wantsGpu)).toContain('ExtendedResourceToleration is taken to be on');
+    expect(await doubtsOf(gpuNode({}), wantsGpu)).toContain('ExtendedResourceToleration is taken to be off');
+    const tolerant = withResources({ limits: { 'nvidia.com/gpu': 1 } }, { tolerations: [{ operator: 'Exists' }] });
+    expect(await doubtsOf(eks, tolerant)).not.toContain('ExtendedResourceToleration');
+    expect(await doubtsOf({ ...eks, spec: {} }, wantsGpu)).not.toContain('ExtendedResourceToleration');
+  });
+});
+
+test('a nodeName that names no node is not blamed on a webhook', async () => {
+  const { placed, cause, summary, fixes } = await tryOne(NODES, [deployment('web', 2, '1', { nodeName: 'gone' })]);
+  expect([placed, cause]).toEqual([0, 'NodeAffinity']);
+  expect(summary).toMatch(/no node of that name.* Its nodeName/);
+  expect(JSON.stringify(fixes)).not.toContain('webhook');
+});
+
+test('memory in millibytes fits, and is pointed out', async () => {
+  const { placed, summary } = await tryOne(NODES, [withResources({ limits: { memory: '512m' } })]);
+  expect(placed).toBe(20);
+  expect(summary).toMatch(/limit 512m .* no container can start; 512Mi was probably meant/);
 });
 
 describe('a refusal', () => {

@@ -185,6 +185,23 @@ describe('one that exists', () => {
     expect((await withStrategy({ type: 'Recreate' })).summary).not.toContain('surge');
     expect((await tryOne([full, node('c')], [deployment('web', 4, '2')])).summary).not.toContain('surge');
   });
+
+  test('that also grows is given a maxUnavailable that lets an old pod stop', async () => {
+    const { summary, fixes } = await tryOne(full, [deployment('web', 8, '1')]);
+    expect([summary, fixes[0].text]).toEqual([
+      expect.stringContaining('would stall'),
+      expect.stringContaining('maxUnavailable to 5'),
+    ]);
+  });
+});
+
+test('only a workload that runs is told to delete a pod after softening its anti-affinity', async () => {
+  const term = { topologyKey: 'zone', labelSelector: { matchLabels: { app: 'web' } } };
+  const apart = deployment('web', 3, '1', { affinity: { podAntiAffinity: { [REQUIRED]: [term] } } });
+  const softening = async (cluster) =>
+    (await tryOne(cluster, [apart])).fixes.find(({ text }) => text.includes('into a preference')).text;
+  expect(await softening(NODES)).not.toMatch(/delete|spare/);
+  expect(await softening([NODES, running('web', ['a', 'b'], '1')])).toContain('delete a running pod');
 });
 
 test('says that preemption could help, and does not count on it', async () => {
