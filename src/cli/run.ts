@@ -1,5 +1,6 @@
 import { setFlagsFromString } from 'node:v8';
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import { OUR_NAME } from '../api/well-known.ts';
 import { type ControllerSettings, runController } from '../controller/controller.ts';
 import type { ConfigMapName } from '../controller/policy-sources.ts';
 import { type ConnectionFlags, findConnection, UNATTENDED_SIGN_IN_LIMIT } from '../kube/connection.ts';
@@ -105,7 +106,7 @@ export function addRun(program: Command, terminal: Terminal): void {
     )
     .option('--leader-elect', 'write only while holding a Lease, so that several replicas can run')
     .option('--leader-elect-namespace <namespace>', "the Lease's namespace (default: the pod's or the context's)")
-    .option('--leader-elect-resource-name <name>', "the Lease's name", 'taintwarden')
+    .option('--leader-elect-resource-name <name>', "the Lease's name", OUR_NAME)
     .addOption(
       parsed('--leader-elect-lease-duration <duration>', 'how long others wait for a silent leader', duration, '15s'),
     )

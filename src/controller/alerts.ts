@@ -76,8 +76,9 @@ export function alertSource(observables: Observables): () => Alert[] {
     const orphans = taints.filter(({ judgement }) => judgement.verdict === 'orphaned');
     const devices = overview.missingDevices();
     const [orphanedFor, missingFor] = [timeOrphans(orphans, elapsed), timeDevices(devices, elapsed)];
-    const workloads = policy.pods.actions.includes('alert') ? overview.stuckWorkloads() : [];
-    const scaleUps = policy.pods.actions.includes('alert') ? overview.scaleUps() : [];
+    const alertsOnPods = policy.pods.actions.includes('alert');
+    const workloads = alertsOnPods ? overview.stuckWorkloads() : [];
+    const scaleUps = alertsOnPods ? overview.scaleUps() : [];
     const brake = taints.flatMap(({ holds }) => holds).find(({ reason }) => reason === 'Brake');
     const deleted = overview.suspectDeletions();
     const silence = now - (autoscalerStatus(observables.view, policy, now)?.seenAt ?? now);
@@ -85,7 +86,7 @@ export function alertSource(observables: Observables): () => Alert[] {
       ...taints.flatMap((watched) => dueEntry(watched, orphanedFor(watched), policy, now) ?? []).flatMap(taintAlerts),
       ...overview.leftoverCordons().map(cordonEntry).map(cordonAlert),
       ...workloads.slice(0, MAX_WORKLOADS).map(workloadAlert),
-      ...(policy.pods.actions.includes('alert') ? overview.missingPods() : []).flatMap(refusalAlerts),
+      ...(alertsOnPods ? overview.missingPods() : []).flatMap(refusalAlerts),
       ...scaleUpAlerts(scaleUps.slice(0, MAX_GROUPS)),
       ...overview
         .startupTaints()

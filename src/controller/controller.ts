@@ -4,6 +4,7 @@ import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { hostname } from 'node:os';
 import type { Logger } from 'pino';
+import { OUR_NAME } from '../api/well-known.ts';
 import { ClusterStore } from '../cluster/store.ts';
 import { KubeClient } from '../kube/client.ts';
 import type { Clock } from '../kube/clock.ts';
@@ -125,7 +126,7 @@ export async function runController(
   };
   const lead: Lead = async (term) => {
     const ending = AbortSignal.any([stopping, term.signal]);
-    const recorder = new EventRecorder({ ...api, term, component: 'taintwarden', instance: hostname() });
+    const recorder = new EventRecorder({ ...api, term, component: OUR_NAME, instance: hostname() });
     const current = new Leader({ ...shared, term, recorder, models: new ModelCache(store) });
     leader = current;
     try {

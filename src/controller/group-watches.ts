@@ -1,7 +1,6 @@
 // Watches the kinds of API groups that a cluster may lack, for as long as it serves them: node groups and devices.
 
-import type { ApiObject } from '../api/identity.ts';
-import { qualifiedName } from '../api/identity.ts';
+import { type ApiObject, qualifiedName } from '../api/identity.ts';
 import { combinedGap, describeMalformed, malformedGap, nameOfMalformed, projectChecked } from '../cluster/malformed.ts';
 import type { ClusterStore } from '../cluster/store.ts';
 import type { Gap } from '../cluster/view.ts';

@@ -37,19 +37,11 @@ export class Leader implements Overview {
     this.#workloads = new WorkloadReconciler(context);
     const { store: view, policies, clock } = context;
     this.nodeGroups = surveyOf(() => nodeGroupsOf(view, policies.policy, clock.now()), 0, context);
-    this.startupTaints = surveyOf(
-      () => startupTaintsOf(view, policies.policy, clock.now()).slice(0, MAX_USELESS_NODES),
-      USELESS_NODES_STAND_FOR,
-      context,
-    );
-    this.missingDevices = surveyOf(
-      () =>
-        deviceEntries([...view.list('Node')], { view, policy: policies.policy, now: clock.now() }).slice(
-          0,
-          MAX_USELESS_NODES,
-        ),
-      USELESS_NODES_STAND_FOR,
-      context,
+    const uselessNodes = <T>(find: () => readonly T[]): (() => readonly T[]) =>
+      surveyOf(() => find().slice(0, MAX_USELESS_NODES), USELESS_NODES_STAND_FOR, context);
+    this.startupTaints = uselessNodes(() => startupTaintsOf(view, policies.policy, clock.now()));
+    this.missingDevices = uselessNodes(() =>
+      deviceEntries([...view.list('Node')], { view, policy: policies.policy, now: clock.now() }),
     );
     this.policyRead(false);
   }

@@ -1,7 +1,7 @@
 import { messageOf } from '../text/input-error.ts';
 import type { LeaderContext } from './context.ts';
 
-/** It keeps each to half a percent of the time. */
+/** So that a survey takes at most half a percent of the time. */
 const REST_PER_WORK = 200;
 
 /**

@@ -5,7 +5,7 @@ import { bodyOf, isProtobuf, refusal } from './answer.ts';
 import { ApiError, hasStatus } from './api-error.ts';
 import { backoff } from './backoff.ts';
 import type { BodyBuffer } from './body-buffer.ts';
-import { systemClock } from './clock.ts';
+import { LONGEST_TIMER, systemClock } from './clock.ts';
 import type { Connection, Credentials } from './connection.ts';
 import { PROTOBUF } from './protobuf.ts';
 import { routeName, Transport } from './transport.ts';
@@ -20,7 +20,7 @@ export interface CallOptions {
   readonly timeout?: number;
   /** The answer may be a page of a list, so the usual time limit is longer. */
   readonly large?: boolean;
-  /** For a GET, in place of the client's. */
+  /** How long a GET waits out 429s, in place of the client's `patience`. */
   readonly patience?: number;
   readonly buffer?: BodyBuffer;
   /** With this, protobuf is asked for. A server that answers in JSON all the same is still understood. */
@@ -49,10 +49,8 @@ export interface ClientOptions {
 
 const DEFAULT_TIMEOUT = 15_000;
 const LARGE_TIMEOUT = 60_000;
-/** A server that sheds a share of all calls is no likelier to take this one for its having waited longer. */
+/** Where a server sheds a share of all calls, a longer wait does not improve the odds. */
 const LONGEST_PATIENT_BACKOFF = 1000;
-/** Node takes a longer delay for none at all. */
-const LONGEST_TIMEOUT = 2 ** 31 - 1;
 
 /** Joins path segments, so that no name from a cluster can change the path's meaning. */
 export function apiPath(base: string, ...segments: readonly string[]): string {
@@ -61,7 +59,7 @@ export function apiPath(base: string, ...segments: readonly string[]): string {
 
 function timeoutOf({ timeout, large }: Call, requested: number | undefined): number {
   if (requested === undefined) return timeout ?? (large ? LARGE_TIMEOUT : DEFAULT_TIMEOUT);
-  return Math.min(requested || LONGEST_TIMEOUT, timeout ?? LONGEST_TIMEOUT, LONGEST_TIMEOUT);
+  return Math.min(requested || LONGEST_TIMER, timeout ?? LONGEST_TIMER, LONGEST_TIMER);
 }
 
 /** Calls over one pool of kept-alive connections. Every call has a time limit, and fails with an ApiError. */
@@ -85,9 +83,9 @@ export class KubeClient {
       try {
         return await this.#call<T>({ ...options, method: 'GET', path });
       } catch (error) {
-        const isOwed = failures <= retries;
-        const delay = backoff(failures, error, isOwed ? undefined : LONGEST_PATIENT_BACKOFF);
-        if (!hasStatus(error, 429) || !(isOwed || performance.now() + delay < deadline)) throw error;
+        const hasRetryLeft = failures <= retries;
+        const delay = backoff(failures, error, hasRetryLeft ? undefined : LONGEST_PATIENT_BACKOFF);
+        if (!hasStatus(error, 429) || !(hasRetryLeft || performance.now() + delay < deadline)) throw error;
         // Once the signal has aborted, the next try fails as any aborted call does.
         await systemClock.sleep(delay, options.signal);
       }
@@ -159,9 +157,7 @@ export class KubeClient {
       if (error instanceof ApiError) throw error;
       if (!credentials) throw connection.signInFailure('unfinished');
       if (limit.signal.aborted) this.#transport.dropIdleConnections();
-      const cause = limit.signal.aborted
-        ? `no answer within ${timeout / 1000}s`
-        : messageOf(error) || (error as NodeJS.ErrnoException).code;
+      const cause = limit.signal.aborted ? `no answer within ${timeout / 1000}s` : messageOf(error);
       throw new ApiError(0, `cannot reach ${routeName(connection)}: ${cause}`);
     } finally {
       clearTimeout(timer);

@@ -13,8 +13,8 @@ export interface Clock {
   yield(): Promise<void>;
 }
 
-// Past this, setTimeout fires at once. A caller that is woken early finds nothing due and waits again.
-const LONGEST_TIMER = 2 ** 31 - 1;
+/** Past this, setTimeout fires at once. A caller that is woken early finds nothing due and waits again. */
+export const LONGEST_TIMER = 2 ** 31 - 1;
 
 export const systemClock: Clock = {
   now: () => Date.now(),

@@ -34,7 +34,7 @@ export interface InformerOptions {
 // A watch that ends sooner than this is not working, whatever its status was.
 const SHORTEST_GOOD_WATCH = 500;
 const REFUSAL_STANDS_FOR = 600_000;
-// A page that is given up on takes all the pages before it along.
+// How long a page waits out 429s. To give up on one is to begin the whole list again.
 const PAGE_PATIENCE = 60_000;
 
 /** Lists a collection page by page and then watches it, for as long as it runs and whatever goes wrong. */

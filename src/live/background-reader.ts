@@ -3,9 +3,10 @@
 import PQueue from 'p-queue';
 import { groupBy } from '../api/group-by.ts';
 import type { ApiObject, Identity, Owner } from '../api/identity.ts';
+import { OUR_NAME } from '../api/well-known.ts';
 import { ClusterStore } from '../cluster/store.ts';
 import { unboundClaimsOf } from '../cluster/unbound-claims.ts';
-import type { ClusterView } from '../cluster/view.ts';
+import type { ClusterView, Gap } from '../cluster/view.ts';
 import { MAX_OWNERS } from '../explain/lineage.ts';
 import { isGatedByKueue } from '../explain/queues/systems.ts';
 import { isForVolcano } from '../explain/queues/volcano.ts';
@@ -17,7 +18,7 @@ import type { Pod, UnscheduledPod } from '../resources/pod.ts';
 import { groupsOf } from '../resources/resource.ts';
 import { visitCustom } from './read-custom.ts';
 import { collectionPath, objectPath } from './resources.ts';
-import { ServedApis } from './served-apis.ts';
+import { oneNamespaceGap, ServedApis } from './served-apis.ts';
 
 const READS_AT_ONCE = 8;
 /** From this many in one namespace, objects are picked out of a list, and not asked for one by one. */
@@ -60,6 +61,26 @@ export class BackgroundReader {
     );
   }
 
+  /** Lists the kind in `namespace` or everywhere, and failing that, in `fallback`. The outcome replaces its gap. */
+  async listOrFallBack(
+    kind: BuiltInKind,
+    collectionIn: (namespace: string | undefined) => Collection,
+    namespace: string | undefined,
+    fallback: string | undefined,
+  ): Promise<void> {
+    const gapIn = async (where: string | undefined): Promise<Gap | undefined> => {
+      this.store.setGap(kind, undefined);
+      await this.list(kind, collectionIn(where));
+      return this.store.gap(kind);
+    };
+    const gap = await gapIn(namespace);
+    if (!gap) return;
+    const fellBack = fallback !== undefined && RESOURCES[kind].namespaced && !(await gapIn(fallback));
+    // Partial even with no list at all, since one of them may still be had by name.
+    const unlisted = { type: 'partial', detail: gap.detail, namespaces: [], denied: true } as const;
+    this.store.setGap(kind, fellBack ? oneNamespaceGap(kind, fallback) : unlisted);
+  }
+
   async custom(kind: Kind, namespace?: string): Promise<void> {
     const [group = ''] = groupsOf(RESOURCES[kind]);
     const list = () =>
@@ -99,7 +120,7 @@ export class BackgroundReader {
 
   async #events(kind: string, names: ReadonlySet<string>, namespace: string): Promise<void> {
     // Most events are the kubelet's or our own, and the diagnosis of a pod with no node reads neither.
-    const all = eventsAbout(kind, namespace, 'source!=kubelet,source!=taintwarden');
+    const all = eventsAbout(kind, namespace, `source!=kubelet,source!=${OUR_NAME}`);
     if (!(await this.#pick('Event', all, names, (event) => event.about.name)))
       await this.#eventsByName(kind, names, namespace);
   }
@@ -157,7 +178,7 @@ export class BackgroundReader {
     );
   }
 
-  async #read(kind: BuiltInKind, verb: string, request: () => Promise<unknown>): Promise<void> {
+  async #read(kind: BuiltInKind, verb: 'get' | 'list', request: () => Promise<unknown>): Promise<void> {
     try {
       await this.#queue.add(request);
     } catch (error) {

@@ -4,6 +4,7 @@ import { identityOf, qualifiedName } from '../api/identity.ts';
 import { ACTIVITY, DIAGNOSIS, REMOVED, VERDICT } from '../api/well-known.ts';
 import { hasStatus } from '../kube/api-error.ts';
 import type { KubeClient } from '../kube/client.ts';
+import { retryingConflicts } from '../kube/conflicts.ts';
 import { listAll } from '../kube/list.ts';
 import { projectNode } from '../resources/node.ts';
 import { type AnnotationChanges, liftFence } from '../taints/plan.ts';
@@ -16,8 +17,6 @@ export interface CleanupOptions {
   onCleared(object: string, keys: readonly string[]): void;
 }
 
-const MAX_CONFLICTS = 10;
-
 function leftOn(object: V1Node, { annotations }: CleanupOptions): AnnotationChanges {
   const node = projectNode(object);
   // The hold annotation is a person's, and stays.
@@ -25,7 +24,7 @@ function leftOn(object: V1Node, { annotations }: CleanupOptions): AnnotationChan
   return { ...liftFence(node), ...Object.fromEntries(records.map((key) => [key, null])) };
 }
 
-async function cleanNode(client: KubeClient, name: string, options: CleanupOptions, conflicts = 0): Promise<void> {
+async function cleanNode(client: KubeClient, name: string, options: CleanupOptions): Promise<void> {
   const path = objectPath('Node', name);
   const node = await client.find<V1Node>(path);
   const annotations = node ? leftOn(node, options) : {};
@@ -34,8 +33,7 @@ async function cleanNode(client: KubeClient, name: string, options: CleanupOptio
     if (!options.dryRun) await client.mergePatch(path, nodePatch(node, { annotations, removals: [] }));
     options.onCleared(`node ${name}`, Object.keys(annotations));
   } catch (error) {
-    if (!hasStatus(error, 404, 409) || conflicts >= MAX_CONFLICTS) throw error;
-    await cleanNode(client, name, options, conflicts + 1);
+    if (!hasStatus(error, 404)) throw error;
   }
 }
 
@@ -60,6 +58,6 @@ export async function cleanUp(client: KubeClient, options: CleanupOptions): Prom
   await listAll<V1Node>(client, { path: collectionPath('Node') }, (node) => {
     if (Object.keys(leftOn(node, options)).length > 0) names.push(identityOf(node).name);
   });
-  for (const name of names) await cleanNode(client, name, options);
+  for (const name of names) await retryingConflicts(() => cleanNode(client, name, options));
   if (options.annotations) await cleanPods(client, options);
 }

@@ -1,6 +1,7 @@
 // Finds the policy that the installed controller follows, so that a command's verdict is the controller's.
 import type { V1ClusterRoleBinding, V1ConfigMap, V1Pod } from '@kubernetes/client-node';
 import { identityOf, qualifiedName } from '../api/identity.ts';
+import { OUR_LABELS, OUR_NAME } from '../api/well-known.ts';
 import type { KubeClient, Query } from '../kube/client.ts';
 import { DEFAULTS_IN_USE, type PolicyInUse } from '../policy/in-use.ts';
 import { CONFIG_MAP_NAME, POLICY_KEY, parsePolicy } from '../policy/parse.ts';
@@ -10,9 +11,10 @@ import { listed } from '../text/words.ts';
 import { listIfAllowed, readConfigMap } from './read-if-allowed.ts';
 import { collectionPath, relevantObjects } from './resources.ts';
 
-const HOME = 'taintwarden';
 const USUAL_NAME = 'taintwarden-policy';
-const OUR_LABEL = 'app.kubernetes.io/name=taintwarden';
+const OUR_SELECTOR = Object.entries(OUR_LABELS)
+  .map((label) => label.join('='))
+  .join();
 
 /** What a controller's pod says of its policy. */
 interface Controller {
@@ -47,12 +49,14 @@ export interface Installation {
   readonly controllers: readonly Controller[];
   /** Those that hold a policy. */
   readonly configMaps: readonly V1ConfigMap[];
+  /** The ConfigMaps that may not be read, as namespace/name. */
   readonly refused: readonly string[];
 }
 
+/** `namespace` is the caller's own, which in the controller's pod is the only one whose policy it may read. */
 export async function readInstallation(client: KubeClient, namespace: string): Promise<Installation> {
   const ours = <T>(path: string, query?: Query): Promise<T[] | undefined> =>
-    listIfAllowed<T>(client, { path, query: { ...query, labelSelector: OUR_LABEL }, pageSize: 0 });
+    listIfAllowed<T>(client, { path, query: { ...query, labelSelector: OUR_SELECTOR }, pageSize: 0 });
   const unfinished = relevantObjects('Pod');
   const [pods = [], labelled, bindings] = await Promise.all([
     ours<V1Pod>(unfinished.path, { ...unfinished.query, resourceVersion: '0' }),
@@ -63,7 +67,7 @@ export async function readInstallation(client: KubeClient, namespace: string): P
   const named = controllers.flatMap(({ configMap }) => configMap ?? []);
   const found = new Map(labelled?.map((configMap) => [nameOf(configMap), configMap]));
   const refused: string[] = [];
-  for (const name of new Set([...named, `${HOME}/${USUAL_NAME}`, `${namespace}/${USUAL_NAME}`])) {
+  for (const name of new Set([...named, `${OUR_NAME}/${USUAL_NAME}`, `${namespace}/${USUAL_NAME}`])) {
     const [home = '', ownName = ''] = name.split('/');
     const configMap = found.get(name) ?? (await readConfigMap(client, ownName, home));
     if (configMap === 'refused') refused.push(name);
@@ -76,7 +80,7 @@ export async function readInstallation(client: KubeClient, namespace: string): P
       ([name, { data }]) => data?.[POLICY_KEY] !== undefined && (!name.endsWith('-history') || named.includes(name)),
     )
     .map(([, configMap]) => configMap);
-  return { homes: [HOME, ...(bound ?? [namespace])], controllers, configMaps, refused };
+  return { homes: [OUR_NAME, ...(bound ?? [namespace])], controllers, configMaps, refused };
 }
 
 function defaultsBecause(reason: string, dryRun = false): PolicyInUse {
@@ -101,18 +105,13 @@ function policyIn(configMap: V1ConfigMap, { homes, controllers, configMaps }: In
   return { policy: { ...reading.policy, dryRun }, source: 'installed', name, caveat };
 }
 
-/** `namespace` is the caller's own, which in the controller's pod is the only one whose policy it may read. */
-export async function readInstalledPolicy(client: KubeClient, namespace: string): Promise<PolicyInUse> {
-  return installedPolicy(await readInstallation(client, namespace));
-}
-
 /** Where an installed controller has its policy, or would have it: each as namespace/name, the likeliest first. */
 export function policyPlaces({ homes, controllers, configMaps }: Installation): string[] {
   const running = controllers
     .filter(({ namespace }) => homes.includes(namespace))
     .map(({ configMap, namespace }) => configMap ?? `${namespace}/${USUAL_NAME}`);
   const stored = configMaps.filter((one) => homes.includes(identityOf(one).namespace)).map(nameOf);
-  return [...running, ...stored, `${HOME}/${USUAL_NAME}`];
+  return [...running, ...stored, `${OUR_NAME}/${USUAL_NAME}`];
 }
 
 export function installedPolicy(installation: Installation): PolicyInUse {

@@ -1,15 +1,19 @@
+import type { V1APIGroupList } from '@kubernetes/client-node';
 import type { ApiObject } from '../api/identity.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { type Machine, type MachineReference, projectMachine } from '../resources/machine.ts';
 import { messageOf } from '../text/input-error.ts';
-import { discover, objectPath } from './resources.ts';
+import { objectPath } from './resources.ts';
 
 export async function readMachine(client: KubeClient, { group, namespace, name }: MachineReference): Promise<Machine> {
   const identity = { name, namespace, uid: '' };
   try {
-    const served = await discover(client, 'Machine', group);
-    if (!served) return { ...identity, state: 'not-served' };
-    const machine = await client.find<ApiObject>(objectPath(served, name, namespace));
+    // Only discovery can tell: an API that is not served answers 403, not 404, to a caller without the right.
+    const { groups } = await client.get<V1APIGroupList>('/apis');
+    const version = groups.find((one) => one.name === group)?.preferredVersion?.version;
+    if (!version) return { ...identity, state: 'not-served' };
+    const path = objectPath({ kind: 'Machine', api: { group, version } }, name, namespace);
+    const machine = await client.find<ApiObject>(path);
     return machine?.metadata?.name === name ? projectMachine(machine) : { ...identity, state: 'missing' };
   } catch (error) {
     return { ...identity, state: 'unreadable', why: messageOf(error) };

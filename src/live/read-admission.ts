@@ -1,6 +1,6 @@
 // What the API server consults before it lets a pod in, and what else a trial of manifests needs.
 
-import type { ClusterView, Gap } from '../cluster/view.ts';
+import type { ClusterView } from '../cluster/view.ts';
 import type { Manifest } from '../explain/what-if/manifest.ts';
 import type { KubeClient } from '../kube/client.ts';
 import type { Policy } from '../policy/schema.ts';
@@ -8,7 +8,6 @@ import { RESOURCES, WORKLOAD_KINDS } from '../resources/kinds.ts';
 import { BackgroundReader } from './background-reader.ts';
 import { readSupply, supplyWants, withSupply } from './read-supply.ts';
 import { collectionPath } from './resources.ts';
-import { oneNamespaceGap } from './served-apis.ts';
 
 const ADMISSION_KINDS = ['ResourceQuota', 'LimitRange', 'PriorityClass'] as const;
 
@@ -17,16 +16,8 @@ export async function readAllOfAdmission(reader: BackgroundReader, ownNamespace:
   const { store } = reader;
   const read = async (kind: (typeof ADMISSION_KINDS)[number] | 'RuntimeClass'): Promise<void> => {
     const earlier = store.gap(kind);
-    const gapIn = async (where?: string): Promise<Gap | undefined> => {
-      store.setGap(kind, undefined);
-      await reader.list(kind, { path: collectionPath(kind, where) });
-      return store.gap(kind);
-    };
-    const gap = await gapIn();
-    if (!gap) return;
-    const hasOwn = RESOURCES[kind].namespaced && !(await gapIn(ownNamespace));
-    const detail = hasOwn ? oneNamespaceGap(kind, ownNamespace).detail : gap.detail;
-    store.setGap(kind, earlier ?? { type: 'partial', detail, namespaces: hasOwn ? [ownNamespace] : [], denied: true });
+    await reader.listOrFallBack(kind, (where) => ({ path: collectionPath(kind, where) }), undefined, ownNamespace);
+    if (earlier && store.gap(kind)) store.setGap(kind, earlier);
   };
   await Promise.all([...ADMISSION_KINDS, 'RuntimeClass' as const].map(read));
 }

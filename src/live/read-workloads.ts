@@ -65,20 +65,11 @@ export async function readWorkloads(
   ownNamespace: string | undefined,
 ): Promise<BackgroundReader> {
   const reader = new BackgroundReader(client, false);
-  const { store } = reader;
-  const read = async (kind: (typeof WORKLOAD_KINDS)[number] | 'Event'): Promise<void> => {
-    const { plural, schema } = RESOURCES[kind];
-    const listIn = async (where: string | undefined): Promise<boolean> => {
-      store.setGap(kind, undefined);
-      const all = { path: collectionPath(kind, where), protobuf: schema.decoder };
-      await reader.list(kind, kind === 'Event' ? refusalEvents(where) : all);
-      return store.gap(kind) === undefined;
-    };
-    if (await listIn(namespace)) return;
-    const hasOwn = namespace === undefined && ownNamespace !== undefined && (await listIn(ownNamespace));
-    const detail = store.gap(kind)?.detail ?? `you may list ${plural} in ${ownNamespace}, but not in every namespace`;
-    // Partial, since one of them may still be had by name.
-    store.setGap(kind, { type: 'partial', detail, namespaces: hasOwn ? [ownNamespace] : [], denied: true });
+  const read = (kind: (typeof WORKLOAD_KINDS)[number] | 'Event'): Promise<void> => {
+    const protobuf = RESOURCES[kind].schema.decoder;
+    const collectionIn = (where: string | undefined): Collection =>
+      kind === 'Event' ? refusalEvents(where) : { path: collectionPath(kind, where), protobuf };
+    return reader.listOrFallBack(kind, collectionIn, namespace, namespace === undefined ? ownNamespace : undefined);
   };
   await Promise.all([...WORKLOAD_KINDS, 'Event' as const].map(read));
   return reader;

@@ -1,9 +1,8 @@
 // Where each kind is served, and which of its objects are asked for.
-import type { V1APIGroupList } from '@kubernetes/client-node';
-import { apiPath, type KubeClient } from '../kube/client.ts';
+import { apiPath } from '../kube/client.ts';
 import type { Collection } from '../kube/list.ts';
-import { type BuiltInKind, isBuiltIn, type Kind, RESOURCES } from '../resources/kinds.ts';
-import type { BuiltInApi, OptionalApi } from '../resources/resource.ts';
+import { type BuiltInKind, type Kind, RESOURCES } from '../resources/kinds.ts';
+import type { BuiltInApi } from '../resources/resource.ts';
 
 /** A built-in kind, or any other with the group and version in which discovery found it. */
 export type Served = BuiltInKind | { readonly kind: Kind; readonly api: BuiltInApi };
@@ -12,24 +11,6 @@ export type Served = BuiltInKind | { readonly kind: Kind; readonly api: BuiltInA
 export const JSON_PAGE_SIZE = 100;
 
 const kindOf = (served: Served): Kind => (typeof served === 'string' ? served : served.kind);
-
-/**
- * Undefined if the cluster does not serve the kind, or not in `onlyGroup`. Only discovery can tell, because an API
- * that is not served answers 403, not 404, to a caller without the right.
- */
-export async function discover(client: KubeClient, kind: Kind, onlyGroup?: string): Promise<Served | undefined> {
-  if (isBuiltIn(kind)) return kind;
-  const { groups, versions } = RESOURCES[kind].api as OptionalApi;
-  const served = await client.get<V1APIGroupList>('/apis');
-  for (const group of onlyGroup === undefined ? groups : [onlyGroup]) {
-    const found = served.groups.find(({ name }) => name === group);
-    const version = versions
-      ? versions.find((wanted) => found?.versions.some((one) => one.version === wanted))
-      : found?.preferredVersion?.version;
-    if (version) return { kind, api: { group, version } };
-  }
-  return undefined;
-}
 
 export function collectionPath(served: Served, namespace?: string): string {
   const { api, plural, namespaced } = RESOURCES[kindOf(served)];

@@ -5,12 +5,12 @@ import { findTaint, type Node } from '../resources/node.ts';
 import { removedAnnotation } from '../taints/annotations.ts';
 import { followed, type Sight, SUSPECT_FOR } from '../taints/fate.ts';
 import {
-  DRY_RUNS_KEPT_FOR,
   type Fate,
   type HistoryEntry,
   idOf,
   isHard,
   isRecent,
+  isRecentDrop,
   isWorrying,
   mainTaint,
   parseHistory,
@@ -170,7 +170,7 @@ function caveatOn(
   const { dropped, invalid } = record;
   const caveats = [
     dropped &&
-      now - dropped.until < DRY_RUNS_KEPT_FOR &&
+      isRecentDrop(dropped, now) &&
       `The record of history was full, and dropped ${counted(dropped.count, 'entry', 'entries')} from ${formatTime(dropped.until)} or before.`,
     invalid > 0 && `History leaves out ${counted(invalid, 'entry that is', 'entries that are')} not valid in ${name}.`,
   ];

@@ -54,10 +54,7 @@ function turnWithTaint(entry: HistoryEntry, node: Node | undefined, { judgements
 export function followed(entry: HistoryEntry, sight: Sight): HistoryEntry {
   if (isSettled(entry)) return entry;
   const node = sight.node?.uid === entry.nodeUid ? sight.node : undefined;
-  const turn = (entry.dryRun && entry.fate?.type !== 'TaintGone' ? turnWithTaint : turnWithoutTaint)(
-    entry,
-    node,
-    sight,
-  );
+  const mayHaveTaint = entry.dryRun && entry.fate?.type !== 'TaintGone';
+  const turn = mayHaveTaint ? turnWithTaint(entry, node, sight) : turnWithoutTaint(entry, node, sight);
   return turn ? { ...entry, fate: { ...(sight.isWatched && !turn.isClosed && { at: sight.now }), ...turn } } : entry;
 }

@@ -9,9 +9,9 @@ export const USUAL_HISTORY = 'taintwarden-history';
 export const MAX_ENTRIES = 500;
 export const MAX_BYTES = 256 * 1024;
 export const LONGEST_SUMMARY = 600;
-export const REMOVALS_KEPT_FOR = DAY;
+const REMOVALS_KEPT_FOR = DAY;
 /** A dry run that was started on Friday is read on Monday. */
-export const DRY_RUNS_KEPT_FOR = 7 * DAY;
+const DRY_RUNS_KEPT_FOR = 7 * DAY;
 
 /** Replicas' clocks may differ. A record from further ahead is false. */
 export const LONGEST_SKEW = 10 * MINUTE;
@@ -50,12 +50,13 @@ const entry = z.object({
 const dropped = z.object({ count: z.int().positive(), until: time });
 const stored = z.object({ version: z.literal(1), dropped: dropped.optional(), entries: z.array(z.unknown()) });
 
+type Dropped = z.output<typeof dropped>;
 export type Fate = z.output<typeof fate>;
 export type HistoryEntry = z.output<typeof entry>;
 
 export interface HistoryRecord {
   readonly entries: readonly HistoryEntry[];
-  readonly dropped?: z.output<typeof dropped> | undefined;
+  readonly dropped?: Dropped | undefined;
 }
 
 /** What a command found where the record belongs. A snapshot carries it as it is. */
@@ -115,9 +116,15 @@ export function isValid(one: HistoryEntry): boolean {
   return entry.safeEncode(one).success;
 }
 
+const isWithin = (age: number, keptFor: number): boolean => age > -LONGEST_SKEW && age < keptFor;
+
 export function isRecent({ dryRun, at, fate }: HistoryEntry, now: number): boolean {
-  const age = now - Math.max(at, fate?.at ?? at);
-  return age > -LONGEST_SKEW && age < (dryRun ? DRY_RUNS_KEPT_FOR : REMOVALS_KEPT_FOR);
+  return isWithin(now - Math.max(at, fate?.at ?? at), dryRun ? DRY_RUNS_KEPT_FOR : REMOVALS_KEPT_FOR);
+}
+
+/** Whether one of the dropped entries might still be shown. */
+export function isRecentDrop({ until }: Dropped, now: number): boolean {
+  return isWithin(now - until, DRY_RUNS_KEPT_FOR);
 }
 
 /** Undefined if it is no record at all. An entry that is not valid is left out, and counted. */
@@ -141,12 +148,12 @@ export function encodeHistory(record: HistoryRecord): string {
 }
 
 /** Newest first. Where room is short, soft taints go first and what is worrying goes last. */
-export function bounded(record: HistoryRecord, now: number, alsoDropped?: HistoryRecord['dropped']): HistoryRecord {
+export function bounded(record: HistoryRecord, now: number, alsoDropped?: Dropped): HistoryRecord {
   const recent = record.entries
     .filter((one) => isValid(one) && isRecent(one, now))
     .sort((left, right) => right.at - left.at);
   const worth = (one: HistoryEntry): number => Number(isHard(one)) + Number(isWorrying(one));
-  // Less what goes around the entries.
+  // 200 bytes are kept for the JSON around the entries, and 2 for each one's comma and line end.
   let room = MAX_BYTES - 200;
   const lost = new Set(
     recent
@@ -158,7 +165,7 @@ export function bounded(record: HistoryRecord, now: number, alsoDropped?: Histor
   );
   const drops = [record.dropped ?? [], alsoDropped ?? [], [...lost].map(({ at }) => ({ count: 1, until: at }))]
     .flat()
-    .filter(({ until }) => now - until < DRY_RUNS_KEPT_FOR);
+    .filter((drop) => isRecentDrop(drop, now));
   const count = drops.reduce((sum, drop) => sum + drop.count, 0);
   const until = Math.max(...drops.map((drop) => drop.until));
   return { entries: recent.filter((one) => !lost.has(one)), dropped: count > 0 ? { count, until } : undefined };

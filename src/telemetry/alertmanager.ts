@@ -6,7 +6,7 @@ import { messageOf } from '../text/input-error.ts';
 import { asLabels } from '../text/label-value.ts';
 import { MINUTE, SECOND } from '../text/time.ts';
 import { AlertmanagerInstance, type CredentialFiles } from './alertmanager-instance.ts';
-import { capFor } from './bounded-registry.ts';
+import { capFor, keyOfLabels } from './bounded-registry.ts';
 
 export interface Alert {
   /** The alert's identity: one whose labels change is resolved, and pages again. */
@@ -41,10 +41,6 @@ const REFRESH_EVERY = 30 * SECOND;
 const LIFETIME = 5 * MINUTE;
 const BATCH_SIZE = 64;
 
-function keyOf({ labels }: Alert): string {
-  return JSON.stringify(labels, Object.keys(labels).sort());
-}
-
 function postable({ alert, startedAt, resolvedAt }: Entry, now: number): object {
   return {
     labels: alert.labels,
@@ -66,7 +62,7 @@ function bounded(alerts: readonly Alert[]): Alert[] {
 }
 
 function record(deliveries: Deliveries, alerts: readonly Alert[], now: number): void {
-  const firing = new Map(alerts.map((alert) => [keyOf(alert), alert]));
+  const firing = new Map(alerts.map((alert) => [keyOfLabels(alert.labels), alert]));
   for (const [key, alert] of firing) {
     const known = deliveries.get(key);
     if (!known || known.resolvedAt !== undefined) deliveries.set(key, { alert, startedAt: now });
@@ -134,10 +130,7 @@ export class AlertmanagerPusher {
       } catch (error) {
         if (signal.aborted) return;
         failures++;
-        const fields = {
-          alertmanager: instance.name,
-          error: messageOf(error) || (error as NodeJS.ErrnoException).code,
-        };
+        const fields = { alertmanager: instance.name, error: messageOf(error) };
         logger[failures === 1 ? 'warn' : 'debug'](fields, 'cannot push alerts to Alertmanager; will keep trying');
         await clock.sleep(backoff(failures, error), signal);
       }

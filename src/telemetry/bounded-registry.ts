@@ -30,15 +30,20 @@ export function capFor(labels: Labels): number {
   return 'node' in labels ? MAX_NODE_SERIES : MAX_SERIES;
 }
 
+/** The same for the same labels in any order. */
+export function keyOfLabels(labels: Labels): string {
+  return JSON.stringify(labels, Object.keys(labels).sort());
+}
+
 function folded(labels: Labels, kept: readonly string[]): Labels {
   return Object.fromEntries(Object.entries(labels).map(([name, value]) => [name, kept.includes(name) ? value : OTHER]));
 }
 
-/** The first keep their own labels. Those that end with the same labels are joined, since a scrape may hold no pair. */
+/** Series past the cap lose their labels. Those that then read alike are joined, since a scrape may hold no duplicate. */
 function bounded(all: readonly Series[], join: (left: number, right: number) => number): Series[] {
   const kept = new Map<string, Series>();
   for (const { metricName, labels: raw, value } of all) {
-    const keyOf = (labels: Labels): string => `${metricName}${JSON.stringify(labels, Object.keys(labels).sort())}`;
+    const keyOf = (labels: Labels): string => `${metricName}${keyOfLabels(labels)}`;
     const fits = (labels: Labels, cap: number): boolean => kept.size < cap || kept.has(keyOf(labels));
     let labels = asLabels(raw);
     if (!fits(labels, capFor(raw))) labels = folded(labels, CLASSES);

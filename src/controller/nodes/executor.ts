@@ -3,6 +3,7 @@ import PQueue from 'p-queue';
 import { HARD_TAINT } from '../../api/well-known.ts';
 import type { ClusterView } from '../../cluster/view.ts';
 import { hasStatus } from '../../kube/api-error.ts';
+import { retryingConflicts } from '../../kube/conflicts.ts';
 import { findTaint, type Node, projectNode } from '../../resources/node.ts';
 import { removedAnnotation } from '../../taints/annotations.ts';
 import { softTaintMayFollow, wantsRemoval } from '../../taints/gates.ts';
@@ -17,7 +18,7 @@ import type { NodeReporter } from './reporter.ts';
 import { confirmationOf, type Decision, type NodeState } from './state.ts';
 import type { TrackedNodes } from './tracked-nodes.ts';
 import { withFailure } from './write-failures.ts';
-import { mayHaveLanded, readNode, retryingConflicts, sendChange } from './writer.ts';
+import { mayHaveLanded, readNode, sendChange } from './writer.ts';
 
 const CATCH_UP_PATIENCE = 5 * SECOND;
 
@@ -30,7 +31,7 @@ export class NodeExecutor {
   readonly #reporter: NodeReporter;
   readonly #blocked: BlockedPods;
   /** Every write but a removal takes its turn here. Fences go first. */
-  readonly #annotations = new PQueue({ concurrency: 1 });
+  readonly #annotationWrites = new PQueue({ concurrency: 1 });
   readonly #fresh: FreshEvidence;
   #stopping = false;
 
@@ -128,7 +129,9 @@ export class NodeExecutor {
   async #write(state: NodeState, cached: Node, type: 'removal' | 'urgent' | 'routine'): Promise<void> {
     const isRemoval = type === 'removal';
     const write = (): Promise<string | undefined> => retryingConflicts(() => this.#attempt(state, cached, isRemoval));
-    const version = await (isRemoval ? write() : this.#annotations.add(write, { priority: Number(type === 'urgent') }));
+    const version = await (isRemoval
+      ? write()
+      : this.#annotationWrites.add(write, { priority: Number(type === 'urgent') }));
     if (version !== undefined) await this.#catchUp(version);
     this.#nodes.pin(state, undefined);
   }

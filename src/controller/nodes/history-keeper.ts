@@ -39,6 +39,7 @@ export class HistoryKeeper {
   readonly #overdue = new AbortController();
   /** As last read or written. */
   #saved: HistoryRecord | undefined;
+  /** Only ever appended to during a write, which then takes off as many entries as it has sent. */
   #unsaved: HistoryRecord = { entries: [] };
   /** Both together, by node. */
   #known = new Map<string, HistoryEntry[]>();
@@ -71,8 +72,8 @@ export class HistoryKeeper {
   follow(name: string, isWatched = true): void {
     const { store, clock } = this.#context;
     for (const entry of this.#known.get(name) ?? []) {
-      const sight = { node: store.get('Node', name), judgements: this.#judgementsOf(name), now: clock.now() };
-      const next = followed(entry, { ...sight, isWatched });
+      const judgements = this.#judgementsOf(name);
+      const next = followed(entry, { node: store.get('Node', name), judgements, now: clock.now(), isWatched });
       if (next !== entry) this.#take(next);
     }
   }
@@ -154,7 +155,7 @@ export class HistoryKeeper {
     const data = { [HISTORY_KEY]: encodeHistory(record) };
     term.assertHeld();
     if (object) await client.replace(path, { ...object, data: { ...object.data, ...data } }, options);
-    // The manifests make it, and grant no right to. This is for a trial that runs with a person's rights.
+    // The manifests make the ConfigMap, and grant no right to create it. This is for a trial that runs with a person's rights.
     else await client.create(collectionPath('ConfigMap', namespace), { metadata: { name }, data }, options);
     this.#saved = record;
     this.#unsaved = { entries: this.#unsaved.entries.slice(news.entries.length) };

@@ -20,6 +20,7 @@ import { earliestEnd, TrackedNodes } from './tracked-nodes.ts';
 
 // A worker spends most of its time waiting for its turn to write. With many, a removal soon finds one free.
 const WORKERS = 32;
+const PRIORITY = { routine: 0, hardTaint: 1, fenceOrRemoval: 2 };
 
 /** A node has gone, or is now known to be going. */
 function mayExplainSurplus(change: StoreChange): boolean {
@@ -101,10 +102,10 @@ export class NodeReconciler {
 
   /** Thousands of nodes may have only an annotation to write. They must not delay a fence or a removal. */
   #priorityOf(name: string): number {
-    if (this.tracked.get(name)?.wait) return 2;
+    if (this.tracked.get(name)?.wait) return PRIORITY.fenceOrRemoval;
     const taints = this.#context.store.get('Node', name)?.taints ?? [];
-    if (!taints.some(({ key }) => key === HARD_TAINT)) return 0;
-    return this.tracked.hadPlace(name) ? 2 : 1;
+    if (!taints.some(({ key }) => key === HARD_TAINT)) return PRIORITY.routine;
+    return this.tracked.hadPlace(name) ? PRIORITY.fenceOrRemoval : PRIORITY.hardTaint;
   }
 
   #isOfInterest(node: Node): boolean {

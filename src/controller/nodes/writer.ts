@@ -6,9 +6,7 @@ import { objectPath } from '../../live/resources.ts';
 import type { NodeChange } from '../../taints/plan.ts';
 import type { LeaderContext } from '../context.ts';
 
-const MAX_CONFLICTS = 20;
-
-/** It waits out no 429, since the evidence that was read before it would age meanwhile. */
+/** It does not wait out a 429, since the evidence that was read before it would age meanwhile. */
 export function readNode(name: string, { client, term }: LeaderContext): Promise<V1Node | undefined> {
   return client.find(objectPath('Node', name), { signal: term.signal, patience: 0 });
 }
@@ -23,14 +21,4 @@ export function sendChange(object: V1Node, change: NodeChange, { client, term }:
 /** No answer came, or one that does not rule out that the write was stored. */
 export function mayHaveLanded(error: unknown): boolean {
   return !hasStatus(error, 400, 401, 403, 404, 409, 422, 429);
-}
-
-export async function retryingConflicts<T>(attempt: () => Promise<T>): Promise<T> {
-  for (let conflicts = 1; ; conflicts++) {
-    try {
-      return await attempt();
-    } catch (error) {
-      if (!hasStatus(error, 409) || conflicts >= MAX_CONFLICTS) throw error;
-    }
-  }
 }

@@ -54,6 +54,13 @@ test.each([
   expect(bounded(record, NOW + 8 * DAY)).toEqual({ entries: [], dropped: undefined });
 });
 
+// The second is past the year 9999 in UTC, and so cannot be written again.
+test.each([iso(NOW + DAY), '9999-12-31T23:00:00-05:00'])('entries said to be dropped in %s are forgotten', (until) => {
+  const text = JSON.stringify({ version: 1, dropped: { count: 3, until }, entries: [] });
+  expect(reportOn([named('a')], text).history.caveat).toBeNull();
+  expect(encodeHistory(bounded(parseHistory(text), NOW))).not.toContain('dropped');
+});
+
 test.each(['{', 'null', '[]', '{"version":2,"entries":[]}'])('%s is no record, and the nodes still tell', (text) => {
   const removed = JSON.stringify([{ ...hard, at: iso(NOW - MINUTE), reason: 'MachineRunning', uncordoned: false }]);
   const { history } = reportOn([named('a', { annotations: { 'taintwarden.io/removed': removed } })], text);
