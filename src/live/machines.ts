@@ -10,11 +10,15 @@ export async function readMachine(client: KubeClient, { group, namespace, name }
   try {
     // Only discovery can tell: an API that is not served answers 403, not 404, to a caller without the right.
     const { groups } = await client.get<V1APIGroupList>('/apis');
-    const version = groups.find((one) => one.name === group)?.preferredVersion?.version;
-    if (!version) return { ...identity, state: 'not-served' };
-    const path = objectPath({ kind: 'Machine', api: { group, version } }, name, namespace);
-    const machine = await client.find<ApiObject>(path);
-    return machine?.metadata?.name === name ? projectMachine(machine) : { ...identity, state: 'missing' };
+    const served = groups.find((one) => one.name === group);
+    if (!served) return { ...identity, state: 'not-served' };
+    // The best version comes first, but need not hold the kind: OpenShift prefers v1, and has its Machines in v1beta1.
+    for (const { version } of served.versions) {
+      const path = objectPath({ kind: 'Machine', api: { group, version } }, name, namespace);
+      const machine = await client.find<ApiObject>(path);
+      if (machine?.metadata?.name === name) return projectMachine(machine);
+    }
+    return { ...identity, state: 'missing' };
   } catch (error) {
     return { ...identity, state: 'unreadable', why: messageOf(error) };
   }

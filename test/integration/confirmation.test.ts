@@ -179,6 +179,8 @@ suite('the wait before a removal', CONTROL_PLANE, () => {
     expect(await reasons()).toEqual({ hosted: 'NoProof' });
 
     for (const group of [OPENSHIFT, CLUSTER_API]) await serveMachines(api, group);
+    // As on OpenShift, this makes the group prefer a version that has no Machines.
+    await serveMachines(api, OPENSHIFT, { kind: 'ControlPlaneMachineSet', version: 'v1' });
     const finalizers = ['example.com/drain'];
     const machines = [
       machine('openshift', { finalizers }),

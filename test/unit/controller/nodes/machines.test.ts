@@ -1,8 +1,9 @@
 import { expect, test } from 'vitest';
 import { ClusterStore } from '../../../../src/cluster/store.ts';
 import { forgetMachine, refreshMachine } from '../../../../src/controller/nodes/machines.ts';
+import { readMachine } from '../../../../src/live/machines.ts';
 import { machineNamedBy } from '../../../../src/resources/machine.ts';
-import { namesMachine } from '../../../support/machines.ts';
+import { machine, namesMachine, OPENSHIFT } from '../../../support/machines.ts';
 import { node } from '../../../support/objects.ts';
 
 function following() {
@@ -39,4 +40,14 @@ test('none stays in the store once it is forgotten, or if its node goes during t
   store.remove('Node', node('n'));
   await reading;
   expect(store.count('Machine')).toBe(0);
+});
+
+test("a Machine is found although its group's preferred version does not hold Machines", async () => {
+  const versions = [{ version: 'v1' }, { version: 'v1beta1' }];
+  const client = {
+    get: async () => ({ groups: [{ name: OPENSHIFT, versions, preferredVersion: versions[0] }] }),
+    find: async (path) => (path.endsWith('/v1beta1/namespaces/default/machines/a') ? machine('a') : undefined),
+  };
+  const read = (name) => readMachine(client, { group: OPENSHIFT, namespace: 'default', name });
+  expect([(await read('a')).state, (await read('b')).state]).toEqual(['found', 'missing']);
 });
