@@ -1,4 +1,4 @@
-// A minute of a real cluster takes 200 ms here. docs/chaos.md says why these lengths make a wrong removal our fault.
+// A minute of a real cluster takes 200 ms here. docs/maintainers/chaos.md says why a wrong removal is then our fault.
 import { HARD, SOFT } from '../support/objects.ts';
 
 const minutes = (count) => count * 200;
