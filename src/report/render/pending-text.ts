@@ -14,6 +14,8 @@ import { footerText } from './footer-text.ts';
 
 type Named = { readonly namespace: string; readonly name: string };
 
+const namesOf = (all: readonly Named[]): string[] => all.map(({ name }) => name);
+
 function titleOf(first: Named, others: readonly string[], noun: string): string {
   return listed([qualifiedName(first), ...(others.length <= 2 ? others : [counted(others.length, `more ${noun}`)])]);
 }
@@ -50,11 +52,7 @@ function workloadAnswers(workloads: readonly WorkloadReport[]): Answer[] {
   return [...groupBy(workloads, gist).values()].flatMap(([first, ...others]) => {
     if (!first.answer) return [];
     const { cause, summary, fixes, refusal } = first.answer;
-    const title = `${titleOf(
-      first,
-      others.map(({ name }) => name),
-      'workload',
-    )}: ${cause}`;
+    const title = `${titleOf(first, namesOf(others), 'workload')}: ${cause}`;
     const facts = [headcountPhrase(first), others.length > 0 && `the details are those of ${first.name}`];
     return { title, facts, summary, fixes, evidence: refusal ? [{ topic: 'Refusal', lines: [refusal] }] : [] };
   });
@@ -65,11 +63,7 @@ function scheduledAnswers(scheduled: readonly ScheduledReport[]): Answer[] {
     JSON.stringify([namespace, phase, waiting, fixes[0]?.text ?? summary.replace(`on ${node},`, '')]);
   return Array.from(groupBy(scheduled, gist).values(), ([first, ...others]) => ({
     ...first,
-    title: titleOf(
-      first,
-      others.map(({ name }) => name),
-      'pod',
-    ),
+    title: titleOf(first, namesOf(others), 'pod'),
     facts: [others.length > 0 && `The details are those of ${first.name}`],
   }));
 }
@@ -82,13 +76,17 @@ function tally(stories: readonly Story[]): string {
   return `${counted(total, 'pod')} without a node: ${counts.map(([cause, count]) => `${count} ${cause}`).join(', ')}.`;
 }
 
-function stallTally(stalls: readonly Stall[], example: string): string {
+function* stallsText(stalls: readonly Stall[], layout: Layout): Iterable<string> {
+  const [first] = stalls;
+  if (!first) return;
   const total = stalls.reduce((sum, { pods }) => sum + pods, 0);
   const reasons = stalls.map(({ reason, pods }) => `${numeral(pods)} ${reason}`).join(', ');
-  const command = `\`${shellCommand('taintwarden', 'explain', example)}\``;
-  return total === 1
-    ? `1 pod has a node and is not running: ${reasons}. To see why, run ${command}.`
-    : `${numeral(total)} pods have a node and are not running: ${reasons}. To see why, run \`taintwarden status\`, or name one, as in ${command}.`;
+  const text =
+    total === 1
+      ? `1 pod has a node and is not running (${first.reason}). To see why:`
+      : `${numeral(total)} pods have a node and are not running: ${reasons}. To see why, run \`taintwarden status\`, or name one:`;
+  yield `\n${layout.text(text, { style: 'bold' })}`;
+  yield layout.command(shellCommand('taintwarden', 'explain', first.example), 2);
 }
 
 export function* pendingText(report: PendingReport<Story>, layout: Layout): Iterable<string> {
@@ -107,5 +105,5 @@ export function* pendingText(report: PendingReport<Story>, layout: Layout): Iter
     yield [index + opening.length > 0 ? '\n' : '', ...answerText(answer, layout)].join('');
   if (stories.length > 1) yield `\n${layout.text(tally(stories), { style: 'bold' })}`;
   yield* footerText(report, layout);
-  if (stalls[0]) yield `\n${layout.text(stallTally(stalls, stalls[0].example), { style: 'bold' })}`;
+  yield* stallsText(stalls, layout);
 }
