@@ -27,7 +27,8 @@ function optionIn(command: Command, word: string): [option: Option | undefined, 
 }
 
 function lineOf(command: Command, words: readonly string[]): Line {
-  const [given, operands] = [new Map<string, string[]>(), [] as string[]];
+  const given = new Map<string, string[]>();
+  const operands: string[] = [];
   let open: Option | undefined;
   for (const word of words) {
     const [option, value] = open ? [open, word] : optionIn(command, word);
@@ -71,7 +72,8 @@ export async function completionsOf(
   words: readonly string[],
   env: NodeJS.ProcessEnv,
 ): Promise<Completions> {
-  const [[name, ...before], current = ''] = [words.slice(0, -1), words.at(-1)];
+  const [name, ...before] = words.slice(0, -1);
+  const current = words.at(-1) ?? '';
   const matching = (all: Candidate[]): Candidate[] => all.filter(([word]) => word.startsWith(current));
   const commands = program.createHelp().visibleCommands(program);
   const command = name === undefined || name === 'help' ? program : commands.find((one) => one.name() === name);

@@ -36,7 +36,8 @@ export async function objectNames(
   const connection = findConnection(connectionFlagsIn(given), env, PATIENCE);
   const client = new KubeClient(connection, { userAgent: USER_AGENT, compress: true });
   const namespace = given.has('all-namespaces') ? undefined : (given.get('namespace')?.at(-1) ?? connection.namespace);
-  const [names, signal] = [new Set<string>(), AbortSignal.timeout(PATIENCE)];
+  const names = new Set<string>();
+  const signal = AbortSignal.timeout(PATIENCE);
   const read = (kind: BuiltInKind): Promise<unknown> => {
     const type = kinds.length > 1 && kind !== 'Pod' ? `${kind.toLowerCase()}/` : '';
     const query = { fieldSelector: kinds.length > 1 && kind === 'Pod' ? 'status.phase=Pending' : undefined };

@@ -90,7 +90,8 @@ async function hindrancesAmong(
   // Their neighbours draw on the same quotas. A ReplicaSet or a Job that was named stands in for its owner.
   const isBranchOf = ({ namespace, children }: Family): boolean =>
     children.some((child) => chosen.some(({ head }) => head === child && head.namespace === namespace));
-  const [isChosen, namespaces] = [new Set(chosen), new Set(chosen.map(({ namespace }) => namespace))];
+  const isChosen = new Set(chosen);
+  const namespaces = new Set(chosen.map(({ namespace }) => namespace));
   const neighbours = families.filter((one) => namespaces.has(one.namespace) && !isChosen.has(one) && !isBranchOf(one));
   const all = [...chosen, ...neighbours];
   if (reader) await readAroundShortfalls(reader, all, view);
@@ -121,7 +122,8 @@ export async function subjectOf(source: Source, question: Question): Promise<Sub
       ? selected(source, selector, namespace, workloads.families)
       : { pods: [...waiting, ...slowStarters(source, question)], families: workloads.families };
   const { reader, background } = workloads;
-  const [isOfPod, isOfAll] = [target?.kind === 'Pod', !target && !selector];
+  const isOfPod = target?.kind === 'Pod';
+  const isOfAll = !target && !selector;
   if (reader && !isOfPod)
     await Promise.all([readFailedPods(reader, families, view), isOfAll && reader.queueEntries(namespace)]);
   const hindrances = isOfPod ? [] : await hindrancesAmong(families, workloads, source);

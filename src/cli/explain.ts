@@ -62,12 +62,12 @@ async function explain(
     terminal.setExitStatus(1);
   const all = await explainAll(source, subject.pods.filter(awaitsNode));
   const explained = flags.exitCode ? withExitStatus(all, terminal) : all;
-  const reportOf = <Entry>(entries: Iterable<Entry>) => pendingReport(source, subject, entries);
-  const chunks =
-    flags.output === 'text'
-      ? pendingText(reportOf(storiesOf(explained, source, flags.allNodes === true)), layoutFor(terminal))
-      : pendingJson(reportOf(podReports(explained, flags.nodes)), flags.output);
-  await writeAll(terminal.stdout, chunks);
+  if (flags.output === 'text') {
+    const report = pendingReport(source, subject, storiesOf(explained, source, flags.allNodes === true));
+    return writeAll(terminal.stdout, pendingText(report, layoutFor(terminal)));
+  }
+  const report = pendingReport(source, subject, podReports(explained, flags.nodes));
+  return writeAll(terminal.stdout, pendingJson(report, flags.output));
 }
 
 export function addExplain(program: Command, terminal: Terminal): void {

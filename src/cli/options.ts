@@ -8,6 +8,8 @@ import { parseDuration, parseTime } from '../text/time.ts';
 import { USER_AGENT } from '../version.ts';
 import type { Terminal } from './terminal.ts';
 
+export const CLIENT_OPTIONS = { userAgent: USER_AGENT, compress: true, retries: 5 };
+
 export interface OutputFlags {
   readonly output: 'text' | DataFormat;
 }
@@ -75,7 +77,7 @@ export async function withCluster<T>(
   work: (client: KubeClient, connection: Connection) => Promise<T>,
 ): Promise<T> {
   const connection = findConnection(flags, terminal.env);
-  const client = new KubeClient(connection, { userAgent: USER_AGENT, compress: true, retries: 5 });
+  const client = new KubeClient(connection, CLIENT_OPTIONS);
   try {
     return await work(client, connection);
   } finally {

@@ -5,8 +5,7 @@ import { type ConnectionFlags, findConnection } from '../kube/connection.ts';
 import { ServerClock } from '../kube/server-clock.ts';
 import { givenPolicy } from '../policy/file.ts';
 import { counted } from '../text/words.ts';
-import { USER_AGENT } from '../version.ts';
-import { withConnectionFlags } from './options.ts';
+import { CLIENT_OPTIONS, withConnectionFlags } from './options.ts';
 import { printerFor, writeAll } from './output.ts';
 import { withProgress } from './progress.ts';
 import type { Terminal } from './terminal.ts';
@@ -30,7 +29,7 @@ Examples:
 async function take(flags: SnapshotFlags, terminal: Terminal): Promise<Snapshot> {
   const policy = await givenPolicy(flags.policy);
   const connection = findConnection(flags, terminal.env);
-  const client = new RecordingClient(connection, { userAgent: USER_AGENT, compress: true, retries: 5 });
+  const client = new RecordingClient(connection, CLIENT_OPTIONS);
   try {
     return await withProgress(terminal, (show) => {
       client.onRecord = () => show(() => `Reading the cluster: ${counted(client.objects.size, 'object')}`);

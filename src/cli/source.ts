@@ -24,6 +24,7 @@ export interface Source extends ReportContext {
   readonly defaultNamespace: string | undefined;
   /** Only for a live cluster. */
   readonly client: KubeClient | undefined;
+  /** A dump that is a snapshot, just as it was saved. */
   readonly isSnapshot?: boolean;
 }
 

@@ -56,8 +56,8 @@ function requireNodes(view: ClusterView): void {
   if (gap && view.count('Node') === 0) throw new InputError(`there are no nodes to try: ${gap.detail}`);
 }
 
-/** Until it held PriorityClasses, a snapshot had of these only what bore on the pods that were stuck. */
-function withEarlyGaps({ view, isSnapshot }: Source): ClusterView {
+/** A snapshot with no PriorityClasses is from a version that saved only the quotas and classes that bore on stuck pods. */
+function withOldSnapshotGaps({ view, isSnapshot }: Source): ClusterView {
   if (!isSnapshot || view.gap('PriorityClass')?.type !== 'not-saved') return view;
   const gap = (kind: Kind): Gap | undefined => {
     if (!/^(ResourceQuota|LimitRange|RuntimeClass|StorageClass)$/.test(kind)) return undefined;
@@ -70,10 +70,10 @@ function withEarlyGaps({ view, isSnapshot }: Source): ClusterView {
 
 async function answer(written: Manifest, flags: WhatIfFlags, source: Source, terminal: Terminal): Promise<void> {
   const { client } = source;
-  const view = withEarlyGaps(source);
+  const view = withOldSnapshotGaps(source);
   requireNodes(view);
-  const placed = inNamespace(written, flags.namespace ?? source.defaultNamespace ?? 'default');
-  const manifest = { ...placed, notes: [...placed.notes, ...flagNotes(placed, flags)] };
+  const namespaced = inNamespace(written, flags.namespace ?? source.defaultNamespace ?? 'default');
+  const manifest = { ...namespaced, notes: [...namespaced.notes, ...flagNotes(namespaced, flags)] };
   const background = client ? await readForManifest(client, source, manifest) : view;
   const outcomes = whatIf(
     manifest,

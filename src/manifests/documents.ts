@@ -63,7 +63,7 @@ function withKindOf(list: Fields, item: unknown): unknown {
   return isFields(item) && kind ? { apiVersion: list.apiVersion, kind, ...item } : item;
 }
 
-/** A chart's helpers often write one label twice. With one value that is not ambiguous, though YAML forbids it. */
+/** A chart's helpers often write one label twice. YAML forbids that, but where both have one value it is not ambiguous. */
 function withoutRepeatedLabels(text: string): string {
   return text.replace(/^( *)(?:labels|matchLabels|annotations|selector):\n(\1 +)\S.*\n(?:\2\S.*\n|\n)+/gm, (block) =>
     block
@@ -100,7 +100,7 @@ export function documentsIn(text: string): Document[] {
 /** Such a mark may rightly stand in a ConfigMap or a command, so it is blamed only for a file that fails. */
 export function blamingTemplate(error: unknown, text: string): unknown {
   if (!(error instanceof Flaw)) return error;
-  const [, ...after] = ['', ...text.split('\n')].slice((error.line ?? 1) - 1);
+  const after = text.split('\n').slice((error.line ?? 1) - 1);
   const isMarked = (line: string): boolean => /^\s*(- )?([\w./-]+:\s+)?["']?[\w.:/-]*(\{\{|\{%|\$\{)/.test(line);
   const end = after.findIndex((line) => line.startsWith('---'));
   const hint =

@@ -1,10 +1,10 @@
 // Sorts an object by what it means to a trial.
 
-import { distance } from 'fastest-levenshtein';
 import { isFields } from '../api/schema/fields.ts';
 import { DEVICE_KINDS, isKind, type Kind, RESOURCES, WORKLOAD_KINDS } from '../resources/kinds.ts';
 import { groupsOf } from '../resources/resource.ts';
 import { InputError } from '../text/input-error.ts';
+import { nearMissOf } from './stray-fields.ts';
 
 export const AUTOSCALER = 'HorizontalPodAutoscaler';
 
@@ -30,7 +30,7 @@ const isOwnGroup = (group: string): boolean => !group.includes('.') || group.end
 export function sortOf(kind: string, apiVersion: string): (typeof READ)[number] | 'custom' | undefined {
   const [version = '', group = ''] = apiVersion.split('/').reverse();
   if (!isOwnGroup(group)) return 'custom';
-  const meant = READ.find((one) => distance(one.toLowerCase(), kind.toLowerCase()) <= (one.length < 5 ? 1 : 2));
+  const meant = nearMissOf(kind, READ);
   const known = READ.find((one) => one === kind);
   if (!known && meant) throw new InputError(`there is no kind ${kind}; did you mean ${meant}?`);
   if (!known || !isKind(known)) return known;

@@ -1,22 +1,22 @@
 // The fields that the API has, in the parts of an object where a stray one would change the answer.
 
 /** A name alone is a field that is not looked into. In a list, the layout is that of each entry. */
-export interface Layout {
-  readonly fields: ReadonlyMap<string, Layout | undefined>;
+export interface FieldLayout {
+  readonly fields: ReadonlyMap<string, FieldLayout | undefined>;
   /** New releases add fields here, so one that resembles none of ours may be right. */
   readonly grows: boolean;
 }
 
-function layout(names: string, parts: Readonly<Record<string, Layout>> = {}, grows = false): Layout {
+function layout(names: string, parts: Readonly<Record<string, FieldLayout>> = {}, grows = false): FieldLayout {
   const plain = names.split(/\s+/).filter(Boolean);
   return { fields: new Map([...plain.map((name) => [name, undefined] as const), ...Object.entries(parts)]), grows };
 }
 
-const growing = (names: string, parts?: Record<string, Layout>): Layout => layout(names, parts, true);
+const growing = (names: string, parts?: Record<string, FieldLayout>): FieldLayout => layout(names, parts, true);
 
 const metadata = layout(`annotations creationTimestamp deletionGracePeriodSeconds deletionTimestamp finalizers
   generateName generation labels managedFields name namespace ownerReferences resourceVersion selfLink uid`);
-const object = (parts: Record<string, Layout>, more = ''): Layout =>
+const object = (parts: Record<string, FieldLayout>, more = ''): FieldLayout =>
   layout(`apiVersion kind status ${more}`, { metadata, ...parts });
 
 const requirement = layout('key operator values');
@@ -27,7 +27,7 @@ const podTerm = layout('matchLabelKeys mismatchLabelKeys namespaces topologyKey'
   labelSelector: selector,
   namespaceSelector: selector,
 });
-const rules = (required: Layout, preferred: Record<string, Layout>): Layout =>
+const rules = (required: FieldLayout, preferred: Record<string, FieldLayout>): FieldLayout =>
   layout('', {
     requiredDuringSchedulingIgnoredDuringExecution: required,
     preferredDuringSchedulingIgnoredDuringExecution: layout('weight', preferred),
@@ -82,7 +82,8 @@ const podSpec = growing(
 );
 
 const template = layout('', { metadata, spec: podSpec });
-const withSpec = (names: string, parts?: Record<string, Layout>): Layout => object({ spec: growing(names, parts) });
+const withSpec = (names: string, parts?: Record<string, FieldLayout>): FieldLayout =>
+  object({ spec: growing(names, parts) });
 
 const jobSpec = growing(
   `activeDeadlineSeconds backoffLimit backoffLimitPerIndex completionMode completions managedBy manualSelector
@@ -90,7 +91,7 @@ const jobSpec = growing(
   { selector, template },
 );
 
-export const LAYOUTS: Readonly<Record<string, Layout>> = {
+export const LAYOUTS: Readonly<Record<string, FieldLayout>> = {
   Pod: object({ spec: podSpec }),
   Deployment: withSpec('minReadySeconds paused progressDeadlineSeconds replicas revisionHistoryLimit', {
     selector,

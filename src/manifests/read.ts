@@ -8,7 +8,7 @@ import { applyDefaults } from '../dump/defaults.ts';
 import { located } from '../dump/files.ts';
 import { Flaw } from '../dump/flaw.ts';
 import { namesNoClass } from '../explain/what-if/claims.ts';
-import type { Manifest, Written, WrittenObject } from '../explain/what-if/manifest.ts';
+import type { Manifest, Written, WrittenObject, WrittenWorkload } from '../explain/what-if/manifest.ts';
 import { isWorkloadKind, type Kind, project, RESOURCES } from '../resources/kinds.ts';
 import { InputError } from '../text/input-error.ts';
 import { counted, listed, truncated } from '../text/words.ts';
@@ -51,7 +51,7 @@ function objectFrom(written: Written<Kind>, object: Fields): WrittenObject {
   };
 }
 
-function collect(object: Fields, origin: string, into: Collected): unknown {
+function collect(object: Fields, origin: string, into: Collected): void {
   const { kind, apiVersion } = object;
   if (typeof kind !== 'string') throw new InputError('kind is missing');
   if (typeof apiVersion !== 'string') throw new InputError('apiVersion is missing');
@@ -60,14 +60,16 @@ function collect(object: Fields, origin: string, into: Collected): unknown {
   const sort = sortOf(kind, apiVersion);
   const metadata = fieldsOf(object.metadata);
   if (sort === 'custom') {
-    const [name, namespace] = [String(metadata.name ?? metadata.generateName ?? ''), String(metadata.namespace ?? '')];
-    return into.custom.push({ kind, name, namespace, origin, makesPods: showsPods(object.spec) });
+    const name = String(metadata.name ?? metadata.generateName ?? '');
+    const namespace = String(metadata.namespace ?? '');
+    into.custom.push({ kind, name, namespace, origin, makesPods: showsPods(object.spec) });
+    return;
   }
   if (!sort) {
     // Without a `---` between two objects, the second's fields would be lost in the first.
     if (showsPods(fieldsOf(object.spec).template) && /^(Service|ConfigMap|Secret|ServiceAccount)$/.test(kind))
       throw new InputError('there is a pod template; is a --- missing?');
-    return undefined;
+    return;
   }
   const layout = LAYOUTS[sort];
   const unknown = layout ? strayFieldsIn(object, layout) : [];
@@ -79,18 +81,24 @@ function collect(object: Fields, origin: string, into: Collected): unknown {
   const written = { name, namespace, origin };
   if (sort === AUTOSCALER) {
     const { scaleTargetRef: target, minReplicas: min = 1, maxReplicas: max } = valid(autoscaler, object).spec;
-    return into.autoscalers.push({ ...written, kind, target, min, max });
+    into.autoscalers.push({ ...written, kind, target, min, max });
+  } else if (sort === 'Pod' || isWorkloadKind(sort)) collectWorkload({ ...written, kind: sort }, object, into);
+  else into.objects.push(objectFrom({ ...written, kind: sort }, object));
+}
+
+function collectWorkload(written: Written<WrittenWorkload['kind']>, object: Fields, into: Collected): void {
+  const { kind, name, origin } = written;
+  const hooks = String(fieldsOf(fieldsOf(object.metadata).annotations)['helm.sh/hook'] ?? '');
+  if (hooks && !/install|upgrade/.test(hooks)) {
+    into.notes.push(`${kind} ${name} is left out: Helm runs it only as the hook ${truncated(hooks, 60)}.`);
+    return;
   }
-  if (sort !== 'Pod' && !isWorkloadKind(sort)) return into.objects.push(objectFrom({ ...written, kind: sort }, object));
-  const hooks = String(fieldsOf(metadata.annotations)['helm.sh/hook'] ?? '');
-  if (hooks && !/install|upgrade/.test(hooks))
-    return into.notes.push(`${kind} ${name} is left out: Helm runs it only as the hook ${truncated(hooks, 60)}.`);
-  const workload = workloadFrom({ ...written, kind: sort }, object);
+  const workload = workloadFrom(written, object);
   if (workload.spec.resources && workload.spec.containers.every(({ resources }) => !resources))
     into.notes.push(
       `In ${kind} ${name}, resources stands beside containers, so it is the whole pod's, which needs Kubernetes 1.34. If it is a container's, indent it (${origin}).`,
     );
-  return into.workloads.push(workload);
+  into.workloads.push(workload);
 }
 
 function flawIn({ value, line }: Document, error: unknown): unknown {

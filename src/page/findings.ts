@@ -47,7 +47,8 @@ function itemView(item: PageItem, choices: Choices): HTMLElement {
 
 /** All of it if its own words match, and otherwise only the nodes and workloads that do. */
 function narrowed(item: PageItem, matches: (text: string) => boolean): PageItem[] {
-  const [nodes = [], workloads] = [item.nodes?.filter(matches), item.workloads.filter(({ title }) => matches(title))];
+  const nodes = item.nodes?.filter(matches) ?? [];
+  const workloads = item.workloads.filter(({ title }) => matches(title));
   if (nodes.length + workloads.length > 0) return [{ ...item, nodes, workloads }];
   return matches([item.title, item.why, item.action?.text].join(' ')) ? [item] : [];
 }

@@ -49,7 +49,8 @@ function show(data: PageData): void {
   const filter = (): string | undefined => {
     const words = search.value.toLowerCase().split(/\s+/).filter(Boolean);
     const matches = (text: string): boolean => words.every((word) => text.toLowerCase().includes(word));
-    const [{ views, count }, nodes] = [findingsView(data.sections, matches, choices), pane.map.filter(matches)];
+    const { views, count } = findingsView(data.sections, matches, choices);
+    const nodes = pane.map.filter(matches);
     findings.replaceChildren(...views);
     tally.textContent = words.length > 0 ? `Findings: ${count}. Nodes: ${nodes.length}.` : '';
     return nodes[0]?.name;

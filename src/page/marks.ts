@@ -42,8 +42,12 @@ export async function byBlockers(name: string, { legend, cells }: PageMap): Prom
   const bytes = new DataView(await unpacked(cells, 'deflate-raw').arrayBuffer());
   const first = legend[0]?.length === 0 ? 1 : 0;
   const marks = legend.map((obstacles, index): Mark => {
-    const [sign = '+', tone = 'plain'] = [LETTERS[index - first], TONES[index - first]];
-    return obstacles.length === 0 ? FITS : { sign, tone, meaning: obstacles.join('; ') };
+    if (obstacles.length === 0) return FITS;
+    return {
+      sign: LETTERS[index - first] ?? '+',
+      tone: TONES[index - first] ?? 'plain',
+      meaning: obstacles.join('; '),
+    };
   });
   return {
     title: `What keeps ${name} off each node`,

@@ -101,7 +101,8 @@ export class NodeMap {
     this.view.setAttribute('aria-activedescendant', cell.view.id);
     this.#onChoose(cell.node, cell.mark);
     // Only the map scrolls, and not the page around it.
-    const [{ top, bottom }, frame] = [cell.view.getBoundingClientRect(), this.view.getBoundingClientRect()];
+    const { top, bottom } = cell.view.getBoundingClientRect();
+    const frame = this.view.getBoundingClientRect();
     if (top < frame.top + HEADING_HEIGHT || bottom > frame.bottom)
       this.view.scrollTop += top - frame.top - frame.height / 2;
   }
@@ -109,7 +110,8 @@ export class NodeMap {
   #move(event: KeyboardEvent): void {
     const shown = this.#cells.filter(({ view }) => !view.hidden);
     const at = this.#chosen ? shown.indexOf(this.#chosen) : -1;
-    const [before, after] = [shown.slice(0, Math.max(at, 0)).reverse(), shown.slice(at + 1)];
+    const before = shown.slice(0, Math.max(at, 0)).reverse();
+    const after = shown.slice(at + 1);
     const isOfAnotherGroup = ({ group }: Cell): boolean => group !== this.#chosen?.group;
     const targets: Readonly<Record<string, () => Cell | undefined>> = {
       ArrowRight: () => after[0],

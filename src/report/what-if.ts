@@ -18,7 +18,6 @@ import type { Manifest, Written } from '../explain/what-if/manifest.ts';
 import type { World } from '../explain/what-if/world.ts';
 import { describeFix } from '../explain/wording/fixes.ts';
 import { numeral, sentences, workloadPhrase } from '../explain/wording/phrases.ts';
-
 import { counted, listed } from '../text/words.ts';
 import { type Basis, basisOf, type ReportContext } from './basis.ts';
 import { adviceReport, type FixReport, type ScaleUpReport } from './pod.ts';
@@ -52,7 +51,8 @@ export interface WhatIfReport extends Basis {
 export const WEBHOOKS =
   'Admission webhooks and policies are not run. They may add sidecars, change the pods or refuse them.';
 
-const NEEDLESS: readonly ScaleUpReason[] = ['DaemonPod', 'NotRefused', 'NoNodeWouldHelp'];
+/** With these, what the autoscaler would do is not worth a sentence. */
+const UNTOLD: readonly ScaleUpReason[] = ['DaemonPod', 'NotRefused', 'NoNodeWouldHelp'];
 
 export function countPhrase({ kind, wanted, placed }: Pick<TriedWorkload, 'kind' | 'wanted' | 'placed'>): string {
   const noun = /Job|DaemonSet|Pod/.test(kind) ? 'pod' : 'replica';
@@ -89,7 +89,7 @@ function stopPhrase({ attempt, diagnosis, growth }: Outcome): string | undefined
     finding.summary(wordingOf(diagnosis, true)).replace(/^The pod\b/, attempt.placed > 0 ? 'The next pod' : 'The pod'),
     others > 0 && `${counted(others, 'more node')} would not take ${others === 1 ? 'its pod' : 'theirs'} either.`,
   );
-  if (!growth) return sentences(found, scaleUp && !NEEDLESS.includes(scaleUp.reason) && scaleUp.text);
+  if (!growth) return sentences(found, scaleUp && !UNTOLD.includes(scaleUp.reason) && scaleUp.text);
   // What is broken or mistyped comes before any node that might come.
   const isMendable =
     fixes.some((fix) => aimOf(fix) === 'correct-slip') || diagnosis.onNodes?.isMendable || !diagnosis.onNodes?.blocker;
@@ -122,7 +122,13 @@ function triedWorkload(outcome: Outcome, world: World): TriedWorkload {
   );
   const count = `${workloadPhrase(workload)}: ${countPhrase({ kind, wanted, placed })}.`;
   return {
-    ...{ kind, name, namespace, origin, wanted, placed, replaces: old.length },
+    kind,
+    name,
+    namespace,
+    origin,
+    wanted,
+    placed,
+    replaces: old.length,
     newNodes: growth?.newNodes ?? [],
     scaleUp: scaleUpOf(outcome),
     preemption,

@@ -64,3 +64,7 @@ export function latest(...times: readonly (number | undefined)[]): number | unde
   const known = times.filter((time) => time !== undefined);
   return known.length === 0 ? undefined : Math.max(...known);
 }
+
+export function formatAgo(time: number, now: number): string {
+  return `${formatDuration(wholeSeconds(now - time))} ago`;
+}

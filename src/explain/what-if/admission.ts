@@ -82,7 +82,8 @@ export function admit({ kind, namespace, spec: written }: WrittenWorkload, label
   const { view, background } = world;
   const { nodeName, priorityClassName = '', runtimeClassName = '', affinity } = written;
   const filled = admitted(written, background.list('LimitRange', namespace));
-  const [priority, runtime] = [priorityOf(written, background), background.get('RuntimeClass', runtimeClassName)];
+  const priority = priorityOf(written, background);
+  const runtime = background.get('RuntimeClass', runtimeClassName);
   const lacking = [
     ...(priority ? [] : [{ kind: 'PriorityClass', name: priorityClassName, gives: 'priority' } as const]),
     ...(runtimeClassName && !runtime

@@ -57,6 +57,17 @@ function unitRemarks(spec: V1PodSpec): string[] {
   return [`Its memory ${noun} ${slip.written} is under a mebibyte, so ${harm}; ${slip.meant} was probably meant.`];
 }
 
+/** Undefined for any other kind. */
+function daemonNodesOf(
+  { kind, record }: WrittenWorkload,
+  { nodeSelector }: V1PodSpec,
+  { model }: World,
+): string[] | undefined {
+  if (kind !== 'DaemonSet' || !record?.template) return undefined;
+  const daemonSet = { ...record, template: { ...record.template, nodeSelector } };
+  return model.nodes.filter(({ node }) => landsOn(daemonSet, node)).map(({ node }) => node.name);
+}
+
 export class Attempt {
   readonly workload: WrittenWorkload;
   readonly mould: Mould;
@@ -87,7 +98,7 @@ export class Attempt {
     const { kind, namespace } = workload;
     const labels = podLabelsOf(workload, manifest.workloads.indexOf(workload));
     const { spec, refusal, unchecked } = admit(workload, labels, world);
-    const daemonNodes = this.#daemonNodes(workload, spec, world);
+    const daemonNodes = daemonNodesOf(workload, spec, world);
     const { wanted, remarks } = daemonNodes
       ? { wanted: daemonNodes.length, remarks: [] }
       : countOf(workload, existing, manifest.autoscalers, stage.replicas);
@@ -114,10 +125,10 @@ export class Attempt {
         : [...hosts.values()].filter(Boolean));
     this.ledgers = stage.ledgers.filter(({ quota }) => quota.namespace === namespace && covers(quota, spec));
     const ranges = [...world.background.list('LimitRange', namespace)];
-    const isHomeless =
+    const lacksNamespace =
       !world.view.gap('Namespace') && world.view.count('Namespace') > 0 && !world.view.get('Namespace', namespace);
     this.refusal =
-      isHomeless && namespace !== 'default' && !existing
+      lacksNamespace && namespace !== 'default' && !existing
         ? 'no-namespace'
         : (refusal ??
           limitRefusal(spec, [...claims, ...this.#unchargedOf(pod)], ranges) ??
@@ -148,7 +159,8 @@ export class Attempt {
   /** Enters in the quotas' books what the replicas that they refused would need. */
   noteRefused(): void {
     if (this.excesses.length === 0) return;
-    const [next, later] = [this.#next(), this.#next(this.created + 1)];
+    const next = this.#next();
+    const later = this.#next(this.created + 1);
     charge(this.ledgers, 'refused', next.usage, 1);
     charge(this.ledgers, 'refused', later.each, this.wanted - this.created - 1);
   }
@@ -167,12 +179,5 @@ export class Attempt {
   #unchargedOf(pod: UnscheduledPod): Claim[] {
     const { world, uncharged } = this.#stage;
     return claimsOf(pod, world.view).filter((claim) => uncharged.has(claimKey(claim)));
-  }
-
-  /** Undefined for any other kind. */
-  #daemonNodes({ kind, record }: WrittenWorkload, { nodeSelector }: V1PodSpec, { model }: World): string[] | undefined {
-    if (kind !== 'DaemonSet' || !record?.template) return undefined;
-    const daemonSet = { ...record, template: { ...record.template, nodeSelector } };
-    return model.nodes.filter(({ node }) => landsOn(daemonSet, node)).map(({ node }) => node.name);
   }
 }

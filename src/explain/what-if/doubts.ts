@@ -25,7 +25,7 @@ function admissionDoubts(
 ): Doubt[] {
   const unseen = (['ResourceQuota', 'LimitRange'] as const).filter((one) => !isWhole(background, one, namespace));
   const details = unseen.flatMap((one) => background.gap(one)?.detail ?? []);
-  const isBlind = kind !== 'Pod' && live && !isWhole(background, kind, namespace);
+  const isUnlisted = kind !== 'Pod' && live && !isWhole(background, kind, namespace);
   return [
     unseen.length > 0 &&
       `Whether a ${listed(unseen, 2, 'or')} would refuse or change the pods: ${details.join('; ').replace('; the dump holds no', ' and no')}.`,
@@ -38,7 +38,7 @@ function admissionDoubts(
       namespace !== 'default' &&
       view.gap('Namespace') &&
       `Whether the namespace ${namespace} exists: ${view.gap('Namespace')?.detail}.`,
-    isBlind && `How many replicas it has today: ${background.gap(kind)?.detail}.`,
+    isUnlisted && `How many replicas it has today: ${background.gap(kind)?.detail}.`,
   ];
 }
 

@@ -63,9 +63,12 @@ export class Growths {
     return scaleUp.group?.pool ? this.#fromPool(pods, diagnosis) : this.#fromGroups(pods, diagnosis);
   }
 
-  #count(group: string, more: Amounts = {}): Amounts {
-    this.#added.set(group, summed([this.#added.get(group) ?? {}, more]));
-    return this.#added.get(group) as Amounts;
+  #count(group: string, more: Amounts): void {
+    this.#added.set(group, summed([this.#addedTo(group), more]));
+  }
+
+  #addedTo(group: string): Amounts {
+    return this.#added.get(group) ?? {};
   }
 
   #fromGroups(pods: readonly UnscheduledPod[], diagnosis: Diagnosis): (() => Growth) | undefined {
@@ -75,7 +78,7 @@ export class Growths {
       const { name, size } = trial.group;
       const template =
         trial.template && asItWillBe(trial.template, diagnosis.pod.footprint.requests, diagnosis.context.model);
-      const sizeNow = (): number => size.target + (this.#count(name).nodes ?? 0);
+      const sizeNow = (): number => size.target + (this.#addedTo(name).nodes ?? 0);
       return template && size.max !== undefined ? [{ trial, template, name, max: size.max, sizeNow }] : [];
     });
     const supplies = [
@@ -101,10 +104,8 @@ export class Growths {
 
     return () => {
       const total = needs.reduce((sum, { count }) => sum + count, 0);
-      const [over, excesses] = [
-        needs.filter(({ sizeNow, max }) => sizeNow() > max),
-        excessesOf(inquiry.totals, this.#additions),
-      ];
+      const over = needs.filter(({ sizeNow, max }) => sizeNow() > max);
+      const excesses = excessesOf(inquiry.totals, this.#additions);
       const each = needs.map(({ name, count }) => `${counted(count, 'more node')} of group ${name}`);
       const nodes =
         total > 0
@@ -136,7 +137,8 @@ export class Growths {
       this.#model = withNewNode(this.#model, template, name);
     }
     for (const pod of pods) {
-      const [model, prepared] = [this.#model, prepareFit(pod, this.#model)];
+      const model = this.#model;
+      const prepared = prepareFit(pod, this.#model);
       const name = this.#names.find((one) => {
         const info = model.nodeInfo(one);
         return info && prepared.blockersOn(info).length === 0;
@@ -154,7 +156,7 @@ export class Growths {
     const { reach, added, machine } = growth;
     this.#count(group.name, added);
     return () => {
-      const all = this.#count(group.name);
+      const all = this.#addedTo(group.name);
       const over = Object.keys(headroom).filter(
         (resource) => (all[resource] ?? 0) > Math.max(headroom[resource] ?? 0, 0),
       );

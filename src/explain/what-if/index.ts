@@ -2,6 +2,7 @@
 
 import type { ClusterView } from '../../cluster/view.ts';
 import type { Policy } from '../../policy/schema.ts';
+import type { RecordOf } from '../../resources/kinds.ts';
 import type { LimitRange } from '../../resources/limit-range.ts';
 import type { Claim } from '../../resources/persistent-volume-claim.ts';
 import { isFinished, type UnscheduledPod, withSpec } from '../../resources/pod.ts';
@@ -16,7 +17,7 @@ import { createClaim, withDefaultClass } from './claims.ts';
 import { doubtsAbout, growthDoubts } from './doubts.ts';
 import { type Growth, Growths } from './growth.ts';
 import { completedRange } from './limit-ranges.ts';
-import type { Manifest, WrittenWorkload } from './manifest.ts';
+import type { Manifest, WrittenObject, WrittenWorkload } from './manifest.ts';
 import { openLedger } from './quotas.ts';
 import { refusalOf } from './refusals.ts';
 import { settleAll } from './settle.ts';
@@ -62,24 +63,27 @@ function existingOf(
 /** Returns the keys of the claims that are new. */
 function applyObjects({ objects }: Manifest, world: World): Set<string> {
   const claims: Claim[] = [];
-  const isClaim = ({ kind }: (typeof objects)[number]): number => Number(kind === 'PersistentVolumeClaim');
-  for (const { kind, name, namespace, record, takesDefaultClass } of objects.toSorted(
-    (a, b) => isClaim(a) - isClaim(b),
-  )) {
-    const [known, written] = [world.view.get(kind, name, namespace), { ...record, namespace }];
+  // A claim needs the classes and the volumes that come with it.
+  const isClaim = ({ kind }: WrittenObject): boolean => kind === 'PersistentVolumeClaim';
+  const claimsLast = [...objects.filter((one) => !isClaim(one)), ...objects.filter(isClaim)];
+  for (const { kind, name, namespace, record, takesDefaultClass } of claimsLast) {
+    const known = world.view.get(kind, name, namespace);
+    const written = { ...record, namespace };
     // These keep their binding when they are applied again.
     if (known && /^(PersistentVolume|ResourceClaim$)/.test(kind)) continue;
     if (kind === 'PersistentVolumeClaim') {
-      claims.push(takesDefaultClass ? withDefaultClass(written as Claim, world.view) : (written as Claim));
-      createClaim(claims.at(-1) as Claim, world);
+      const claim = takesDefaultClass ? withDefaultClass(written as Claim, world.view) : (written as Claim);
+      claims.push(claim);
+      createClaim(claim, world);
     } else if (kind === 'LimitRange') world.apply(kind, completedRange(written as LimitRange));
-    else if (kind === 'Namespace') world.apply(kind, mergedNamespace(known as never, written as never));
+    else if (kind === 'Namespace') world.apply(kind, mergedNamespace(written as RecordOf<'Namespace'>, world.view));
     else world.apply(kind, written);
   }
   return new Set(claims.map(claimKey));
 }
 
-function mergedNamespace<T extends { labels: object; defaultSelectors: object }>(known: T | undefined, written: T): T {
+function mergedNamespace(written: RecordOf<'Namespace'>, view: ClusterView): RecordOf<'Namespace'> {
+  const known = view.get('Namespace', written.name);
   return {
     ...written,
     labels: { ...known?.labels, ...written.labels },
@@ -123,7 +127,8 @@ export function whatIf(manifest: Manifest, cluster: Cluster, replicas?: number):
   const waiting = new Map(byPriority.map((attempt) => [attempt, waitingPodsOf(attempt)]));
   world.leaveWaiting([...waiting.values()].flat());
   const context = { ...cluster, view: world.view, background: world.background, model: world.model };
-  const [diagnoser, growths] = [new Diagnoser(context), new Growths(world.model)];
+  const diagnoser = new Diagnoser(context);
+  const growths = new Growths(world.model);
   const stuck = new Map(
     [...waiting].map(([attempt, pods]) => {
       const diagnosis = pods[0] && diagnoser.diagnose(pods[0], world.background);

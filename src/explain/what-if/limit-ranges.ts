@@ -40,7 +40,8 @@ function breachesOf(item: V1LimitRangeItem, asked: Asked): LimitBreach[] {
     }),
   );
   const ratios = Object.entries(item.maxLimitRequestRatio ?? {}).flatMap(([resource, allowed]): LimitBreach[] => {
-    const [request, limit] = [asked.request[resource], asked.limit[resource]];
+    const request = asked.request[resource];
+    const limit = asked.limit[resource];
     const ratio = request && limit ? (1000 * limit) / request : undefined;
     if (ratio !== undefined && ratio <= parseAmount('cpu', allowed)) return [];
     const figure = ratio === undefined ? undefined : String(Math.ceil(ratio) / 1000);

@@ -62,10 +62,8 @@ export function openLedger(
   background: ClusterView,
 ): Ledger {
   const { name, namespace } = quota;
-  const [hard, reported] = [
-    amountsOf(quota.hard),
-    amountsOf(background.get('ResourceQuota', name, namespace)?.used ?? {}),
-  ];
+  const hard = amountsOf(quota.hard);
+  const reported = amountsOf(background.get('ResourceQuota', name, namespace)?.used ?? {});
   const uncounted = Object.keys(hard).filter((key) => reported[key] === undefined);
   const pods = uncounted.length > 0 ? [...view.list('Pod', namespace)].filter((pod) => !isFinished(pod)) : [];
   const counted = {
@@ -115,7 +113,8 @@ export function charge(ledgers: readonly Ledger[], column: 'used' | 'refused', e
 export function excessesOf(ledgers: readonly Ledger[], each: Amounts): Excess[] {
   return ledgers.flatMap((ledger) =>
     Object.entries(ledger.hard).flatMap(([key, hard]) => {
-      const [used = 0, asked = 0] = [ledger.used[key], each[key]];
+      const used = ledger.used[key] ?? 0;
+      const asked = each[key] ?? 0;
       return asked > 0 && used + asked > hard ? { ledger, key, used, asked } : [];
     }),
   );

@@ -78,7 +78,8 @@ export function refusalOf(attempt: Attempt, world: World): Account | undefined {
   // Advice is worded for a workload's kind and name, and gives no command for a kind that kubectl does not know.
   const named = { kind: `the manifest of ${kind}`, name: `${name} (${origin})`, namespace, children: [], pods: [] };
   const head = record && kind !== 'Pod' ? { ...record, kind } : undefined;
-  const [slip, family] = [mistakenUnit({ ...named, head }, world.view), { ...named, head: undefined }];
+  const slip = mistakenUnit({ ...named, head }, world.view);
+  const family = { ...named, head: undefined };
   const account =
     refusal && refusal.type !== 'quota'
       ? refusalAccount(refusal, 'pod', family, world.background)

@@ -39,10 +39,8 @@ export function register(
 ): UnscheduledPod['owner'] {
   const { kind, name, namespace } = workload;
   if (kind === 'Pod' || !workload.record) return undefined;
-  const [record, owner] = [
-    { ...workload.record, namespace, replicas: wanted },
-    { kind, name, uid: '' },
-  ];
+  const record = { ...workload.record, namespace, replicas: wanted };
+  const owner = { kind, name, uid: '' };
   world.apply(kind, record);
   if (kind !== 'Deployment') return owner;
   const child = { kind: 'ReplicaSet', name: `${name}-${labels[REVISION_LABEL]}`, uid: '' };

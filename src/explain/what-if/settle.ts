@@ -17,12 +17,18 @@ export function levelled(rooms: readonly number[], count: number): number[] {
     if (above(middle) <= count) high = middle;
     else low = middle + 1;
   }
+  // All are filled until `low` is left, and the first few take one more.
   let spare = low > 0 ? count - above(low) : 0;
-  return rooms.map((room) => Math.max(room - low, 0) + Number(room >= low && spare > 0 && spare-- > 0));
+  return rooms.map((room) => {
+    const extra = room >= low && spare > 0 ? 1 : 0;
+    spare -= extra;
+    return Math.max(room - low, 0) + extra;
+  });
 }
 
 function settleAlike(attempt: Attempt, world: World, atHome: boolean): void {
-  const [{ pod }, { model }] = [attempt.first, world];
+  const { pod } = attempt.first;
+  const { model } = world;
   const roomOn = roomFinder(pod, model);
   const settle = (name: string, count: number): void => {
     if (count <= 0) return;
@@ -83,5 +89,6 @@ export function settleAll(attempts: readonly Attempt[], world: World): void {
   // A pod that is replaced holds its place until then, so no other workload can count on that.
   for (const attempt of inOrder.filter(({ old }) => old.length > 0)) settle(attempt, true);
   // One may wait for the pods of another, to be near them or to even out a spread.
-  while (inOrder.map((attempt) => settle(attempt, isDaemon(attempt))).includes(true));
+  let hasMoved = true;
+  while (hasMoved) hasMoved = inOrder.map((attempt) => settle(attempt, isDaemon(attempt))).includes(true);
 }

@@ -91,18 +91,12 @@ function groupAlerts({ state, group, pods, text, fix }: AwaitedScaleUp): Alert[]
 export function scaleUpAlerts(scaleUps: readonly AwaitedScaleUp[]): Alert[] {
   const unserved = scaleUps.filter(({ state }) => state === 'AutoscalerDown');
   const pods = unserved.reduce((sum, one) => sum + one.pods, 0);
-  const down = unserved
-    .slice(0, 1)
-    .map(({ text, fix }) =>
-      alert(
-        'TaintwardenAutoscalerDown',
-        {},
-        'Pods wait, and the autoscaler is down.',
-        `${text} Waiting: ${counted(pods, 'pod')}.`,
-        fix,
-      ),
-    );
-  return [...scaleUps.flatMap(groupAlerts), ...down];
+  const [down] = unserved;
+  const ofGroups = scaleUps.flatMap(groupAlerts);
+  if (!down) return ofGroups;
+  const headline = 'Pods wait, and the autoscaler is down.';
+  const description = `${down.text} Waiting: ${counted(pods, 'pod')}.`;
+  return [...ofGroups, alert('TaintwardenAutoscalerDown', {}, headline, description, down.fix)];
 }
 
 export function startupAlert({ node: { name: node }, key, text }: StartupTaint): Alert {

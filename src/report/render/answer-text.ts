@@ -38,7 +38,7 @@ export function* answerText(answer: Answer, layout: Layout): Iterable<string> {
   const facts = answer.facts.filter(Boolean);
   yield layout.text(title, { style: 'bold' });
   if (facts.length > 0) yield layout.text(facts.join('; '), { style: 'dim' });
-  yield `\n${layout.text(summary, { indent: INDENT })}`;
+  if (summary) yield `\n${layout.text(summary, { indent: INDENT })}`;
   if (fixes.length > 0) yield '\n';
   for (const [index, fix] of fixes.entries()) yield* fixText(layout, index === 0 ? 'Fix' : 'Or', fix);
   if (evidence.length + unchecked.length > 0) yield '\n';

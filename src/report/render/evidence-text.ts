@@ -7,6 +7,8 @@ import type { Evidence, GroupTable, RoomTable, SpreadTable } from '../../explain
 import { amountPhrase, amountsPhrase, numeral, selectorPhrase, sentences } from '../../explain/wording/phrases.ts';
 import { counted, listed } from '../../text/words.ts';
 
+export const ALL_NODES_HINT = '; --all-nodes shows each';
+
 const MAX_GROUPS = 4;
 const LINE_WIDTH = 72;
 /** With longer names, each sum would take two lines. */
@@ -71,7 +73,7 @@ function* groupLines({ total, groups, otherPools: { size, mismatch, taints } }: 
   yield* shown.map((group, index) => row(group.size, groupText(group, index === 0)));
   const hidden = groups.slice(shown.length);
   const rest = hidden.reduce((sum, group) => sum + group.size, 0);
-  if (rest > 0) yield row(rest, `blocked in ${counted(hidden.length, 'other way')}; --all-nodes shows each`);
+  if (rest > 0) yield row(rest, `blocked in ${counted(hidden.length, 'other way')}${ALL_NODES_HINT}`);
   const reasons = [mismatch, taints.length > 0 && `tainted ${listed(taints, 2, 'or')}`].filter(Boolean);
   if (size > 0) yield row(size, `not meant for this pod (${reasons.join(', or ')})`);
 }

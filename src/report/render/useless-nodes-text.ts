@@ -13,7 +13,8 @@ const nodesOf = (entries: readonly { readonly node: string }[]): string[] => [
 
 /** For the first line of the report. */
 export function uselessNodesHeadlines({ startupTaints, missingDevices }: TaintReport): string[] {
-  const [stuck, lacking] = [nodesOf(startupTaints.filter(({ stuck }) => stuck)).length, nodesOf(missingDevices).length];
+  const stuck = nodesOf(startupTaints.filter(({ stuck }) => stuck)).length;
+  const lacking = nodesOf(missingDevices).length;
   return [
     ...(stuck > 0 ? [`${counted(stuck, 'node has', 'nodes have')} a stuck start-up taint.`] : []),
     ...(lacking > 0

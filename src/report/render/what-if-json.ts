@@ -10,10 +10,20 @@ function workloadFields(workload: TriedWorkload): Fields {
   const { namespace, kind, name, wanted, placed, newNodes, cause, summary, fixes, unchecked } = workload;
   const { origin, replaces, scaleUp, preemption } = workload;
   return {
-    ...{ namespace, kind, name, wanted, placed, newNodes, cause, summary },
+    namespace,
+    kind,
+    name,
+    wanted,
+    placed,
+    newNodes,
+    cause,
+    summary,
     fixes: fixes.map(fixFields),
     unchecked: [...unchecked, WEBHOOKS],
-    ...{ origin, replaces, scaleUp, preemption },
+    origin,
+    replaces,
+    scaleUp,
+    preemption,
   };
 }
 

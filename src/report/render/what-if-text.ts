@@ -3,8 +3,8 @@ import { numeral, workloadPhrase } from '../../explain/wording/phrases.ts';
 import type { Layout } from '../../text/layout.ts';
 import { counted, listed } from '../../text/words.ts';
 import { countPhrase, type TriedWorkload, type WhatIfReport } from '../what-if.ts';
-import { answerText } from './answer-text.ts';
-import { evidenceText } from './evidence-text.ts';
+import { type Answer, answerText } from './answer-text.ts';
+import { ALL_NODES_HINT, evidenceText } from './evidence-text.ts';
 import { footerText } from './footer-text.ts';
 
 const isShort = ({ placed, wanted }: TriedWorkload): boolean => placed < wanted;
@@ -23,6 +23,15 @@ function headline({ workloads, untried }: WhatIfReport): string {
   return `${numeral(short.length)} of ${counted(workloads.length, which, which)} ${short.length === 1 ? 'does' : 'do'} not fit today: ${listed(short.map(({ name }) => name))}.`;
 }
 
+function answerOf(workload: TriedWorkload, unchecked: readonly string[]): Answer {
+  // `what-if` has no --all-nodes.
+  const evidence = evidenceText(workload.evidence).map(({ topic, lines }) => ({
+    topic,
+    lines: lines.map((line) => line.replace(ALL_NODES_HINT, '')),
+  }));
+  return { title: titleOf(workload), facts: [], summary: workload.detail, fixes: workload.fixes, evidence, unchecked };
+}
+
 export function* whatIfText(report: WhatIfReport, layout: Layout): Iterable<string> {
   const { workloads, untried } = report;
   // What holds for all, such as a gap in the dump, is told once.
@@ -31,25 +40,12 @@ export function* whatIfText(report: WhatIfReport, layout: Layout): Iterable<stri
   const ownDoubts = ({ unchecked }: TriedWorkload): string[] =>
     unchecked.filter((one) => workloads.length === 1 || !common.includes(one));
   const told = workloads.filter((one) => one.detail !== '' || ownDoubts(one).length > 0);
+  const shortFirst = [...told.filter(isShort), ...told.filter((one) => !isShort(one))];
   const plain = workloads.filter((one) => !told.includes(one));
   const names = untried.map((one) => `${workloadPhrase(one)} (${one.origin})`);
   const blocks = [
     workloads.length > 1 ? [layout.text(headline(report), { style: 'bold' })] : [],
-    ...[...told.filter(isShort), ...told.filter((one) => !isShort(one))].map((one) => {
-      const evidence = evidenceText(one.evidence).map(({ topic, lines }) => ({
-        topic,
-        lines: lines.map((line) => line.replace('; --all-nodes shows each', '')),
-      }));
-      const answer = {
-        title: titleOf(one),
-        facts: [],
-        summary: one.detail,
-        fixes: one.fixes,
-        evidence,
-        unchecked: ownDoubts(one),
-      };
-      return [...answerText(answer, layout)].filter((chunk, index) => index !== 1 || chunk.trim() !== '');
-    }),
+    ...shortFirst.map((one) => [...answerText(answerOf(one, ownDoubts(one)), layout)]),
     plain.map((one) => layout.text(titleOf(one), { style: 'green' })),
     names.length > 0
       ? [

@@ -73,8 +73,8 @@ function closedNodesIn({ taints, startupTaints, missingDevices, leftoverCordons 
 
 const isScaleDown = ({ key }: Taint): boolean => key !== SOFT_TAINT && roleOf(key) === 'scale-down';
 
-/** A node may take this long to start, and this long to reboot. */
-const [TIME_TO_START, TIME_TO_REBOOT] = [15 * MINUTE, 5 * MINUTE];
+const TIME_TO_START = 15 * MINUTE;
+const TIME_TO_REBOOT = 5 * MINUTE;
 
 /** Leaves out those that are coming or going. */
 function notReadyNodes({ nodes }: ClusterModel, now: number): ClosedNode[] {
@@ -91,7 +91,12 @@ function notReadyNodes({ nodes }: ClusterModel, now: number): ClosedNode[] {
   const isZonal = zone !== undefined && !otherZone && zones.size > 1 && down.length >= Math.max(inZone / 2, 2);
   const where = isZonal && `All are in zone ${zone}, which has ${counted(inZone, 'node')}.`;
   return down.map(({ node: { name }, since = null, isSilent }) => ({
-    ...{ type: 'not-ready', node: name, key: null, since, next: null, pods: [] },
+    type: 'not-ready',
+    node: name,
+    key: null,
+    since,
+    next: null,
+    pods: [],
     reason: isSilent ? 'Unreachable' : 'NotReady',
     summary: sentences(where, isSilent ? 'The kubelet has stopped reporting.' : 'The kubelet reports a fault.'),
     fix: {
@@ -135,7 +140,8 @@ export function closedNodesOf(report: TaintReport, model: ClusterModel): ClosedN
     const { type, key, reason, node, fix } = some[0];
     const ofFirst = <Text extends string | null>(textOf: (one: ClosedNode) => Text): Text | string =>
       some.every((one) => textOf(one) === textOf(some[0])) ? textOf(some[0]) : `For ${node}: ${textOf(some[0])}`;
-    const [summary, next] = [ofFirst((one) => one.summary), ofFirst((one) => one.next)];
+    const summary = ofFirst((one) => one.summary);
+    const next = ofFirst((one) => one.next);
     const nodes = some.map((one) => one.node);
     const times = some.flatMap(({ since }) => since ?? []);
     const since = times.length > 0 ? Math.min(...times) : null;

@@ -10,7 +10,7 @@ import { sentences } from '../../explain/wording/phrases.ts';
 import type { ControllerLease } from '../../resources/lease.ts';
 import type { Pod } from '../../resources/pod.ts';
 import type { ClusterModel } from '../../scheduler/model.ts';
-import { formatDuration, MINUTE, wholeSeconds } from '../../text/time.ts';
+import { formatAgo, MINUTE } from '../../text/time.ts';
 import { counted } from '../../text/words.ts';
 import type { ReportContext } from '../basis.ts';
 
@@ -22,7 +22,6 @@ export interface OperatorStatus {
 /** A standby takes over within a lease or so, and a clock may be a little wrong. */
 const LEADERLESS_FOR = MINUTE;
 
-const ago = (time: number, now: number): string => `${formatDuration(wholeSeconds(now - time))} ago`;
 const distinct = (words: readonly (string | undefined)[]): string => [...new Set(words)].sort().join('; ');
 
 function clusterAutoscaler({ view, policy, now }: ReportContext): OperatorStatus | undefined {
@@ -37,15 +36,16 @@ function clusterAutoscaler({ view, policy, now }: ReportContext): OperatorStatus
   if (!isFresh(seenAt, now))
     return {
       state: 'Down',
-      summary: `Cluster Autoscaler seems to be down: it last wrote ${qualifiedName(status)} ${ago(seenAt, now)}.`,
+      summary: `Cluster Autoscaler seems to be down: it last wrote ${qualifiedName(status)} ${formatAgo(seenAt, now)}.`,
     };
   return isHalted
     ? { state: 'Down', summary: 'Cluster Autoscaler has stopped scaling, because too many nodes are not Ready.' }
-    : { state: 'Running', summary: `Cluster Autoscaler is running, and wrote its status ${ago(seenAt, now)}.` };
+    : { state: 'Running', summary: `Cluster Autoscaler is running, and wrote its status ${formatAgo(seenAt, now)}.` };
 }
 
 function karpenter(model: ClusterModel): OperatorStatus | undefined {
-  const [pools, pods] = [model.view.count('NodePool'), karpenterAilments(model)];
+  const pools = model.view.count('NodePool');
+  const pods = karpenterAilments(model);
   if (pods.includes(undefined))
     return { state: 'Running', summary: `Karpenter is running, with ${counted(pools, 'NodePool')}.` };
   if (pods.length > 0 && !model.view.gap('Pod'))
@@ -83,20 +83,21 @@ export function controllerOf(
   model: ClusterModel,
   lease: ControllerLease | undefined,
 ): OperatorStatus {
-  if (lease && now < lease.renewedAt + lease.duration + LEADERLESS_FOR && lease.holder)
+  const hasLapsed = lease !== undefined && now >= lease.renewedAt + lease.duration + LEADERLESS_FOR;
+  if (lease?.holder && !hasLapsed)
     return {
       state: 'Running',
-      summary: `${lease.holder} leads, and renewed ${qualifiedName(lease)} ${ago(lease.renewedAt, now)}.`,
+      summary: `${lease.holder} leads, and renewed ${qualifiedName(lease)} ${formatAgo(lease.renewedAt, now)}.`,
     };
   const troubles = controllerPodsIn(model).map((pod) => ailmentOf(pod, model));
   const well = troubles.filter((one) => one === undefined).length;
   const idle = 'so no orphaned taint is removed';
   if (troubles.length > 0 && well === 0)
     return { state: 'Down', summary: `None of its pods is running (${distinct(troubles)}), ${idle}.` };
-  if (lease && now >= lease.renewedAt + lease.duration + LEADERLESS_FOR)
+  if (hasLapsed)
     return {
       state: 'Down',
-      summary: `Nobody leads: ${qualifiedName(lease)} was last renewed ${ago(lease.renewedAt, now)}, ${idle}.`,
+      summary: `Nobody leads: ${qualifiedName(lease)} was last renewed ${formatAgo(lease.renewedAt, now)}, ${idle}.`,
     };
   if (well > 0) return { state: 'Running', summary: `${counted(well, 'pod is', 'pods are')} running.` };
   const summary = view.gap('Pod')

@@ -48,16 +48,16 @@ export interface RootCause extends Pick<StuckWorkload, 'cause' | 'summary' | 'po
   readonly isFixShared: boolean;
 }
 
+/** The fixes for all these pods together. Undefined if the best of them is no longer the root cause's. */
+type JointFixFinder = (company: readonly UnscheduledPod[]) => readonly FixReport[] | undefined;
+
 interface Case {
   /** Equal for cases that have one root cause. */
   readonly root: string;
   readonly stage: Stage;
   readonly workload: StuckWorkload;
   readonly isFixShared: boolean;
-  readonly waiting?: {
-    readonly pods: readonly UnscheduledPod[];
-    fixesFor(company: readonly UnscheduledPod[]): readonly FixReport[] | undefined;
-  };
+  readonly waiting?: { readonly pods: readonly UnscheduledPod[]; readonly fixesFor: JointFixFinder };
 }
 
 function earliest(times: readonly (number | null | undefined)[]): number | null {
@@ -66,13 +66,10 @@ function earliest(times: readonly (number | null | undefined)[]): number | null 
 
 /** What the first fix acts on. Its figures are left out where it has a subject, since they depend on the workload. */
 function rootOf({ fixes: [fix], lineage }: Diagnosis): string | undefined {
-  const steps = fix?.remedies.map(({ type, subject, text, patchSpec, namesNode }) =>
-    subject === undefined || patchSpec || namesNode
-      ? typeof text === 'string'
-        ? text
-        : text(lineage)
-      : [type, subject],
-  );
+  const steps = fix?.remedies.map(({ type, subject, text, patchSpec, namesNode }) => {
+    if (subject !== undefined && !patchSpec && !namesNode) return [type, subject];
+    return typeof text === 'string' ? text : text(lineage);
+  });
   return steps && JSON.stringify(steps);
 }
 
@@ -93,7 +90,12 @@ function placingCase({ diagnosis, pods }: Explained, withBlockers: boolean): Cas
     isFixShared: fixes.slice(0, 1).every(isShared),
     workload: {
       ...(workload ?? { kind: 'Pod', name: pod.name }),
-      ...{ namespace, cause, summary, scaleUp, fixes: report.fixes, pods: pods.length },
+      namespace,
+      cause,
+      summary,
+      scaleUp,
+      fixes: report.fixes,
+      pods: pods.length,
       since: earliest(pods.map(({ unscheduled }) => unscheduled.createdAt)),
       placing: { evidence, unchecked, requests: pod.footprint.requests, blockers },
     },
@@ -101,9 +103,9 @@ function placingCase({ diagnosis, pods }: Explained, withBlockers: boolean): Cas
   };
 }
 
-/** Apart from the diagnosis, which is too large to keep. */
-function jointFixFinder(pod: UnscheduledPod, context: Diagnosis['context'], root: string | undefined) {
-  return (company: readonly UnscheduledPod[]): readonly FixReport[] | undefined => {
+/** A closure in `placingCase` would keep the whole diagnosis alive, which is too large. */
+function jointFixFinder(pod: UnscheduledPod, context: Diagnosis['context'], root: string | undefined): JointFixFinder {
+  return (company) => {
     const joint = new Diagnoser({ ...context, company }).diagnose(pod, context.background);
     if (rootOf(joint) !== root) return undefined;
     const [first, ...rest] = podReport({ ...joint, fixes: joint.fixes.filter(isShared) }).fixes;
@@ -150,7 +152,7 @@ function startingCases({ pods, backgrounds, workloads }: Subject, { view, now }:
       background: backgrounds?.get(namespace) ?? view,
       now,
     });
-    const isNodes = !advice[0]?.isOwners;
+    const isNodeAtFault = !advice[0]?.isOwners;
     const workload = {
       ...(lineageOf(pod, workloads).workload ?? { kind: 'Pod', name: pod.name }),
       ...{
@@ -159,12 +161,14 @@ function startingCases({ pods, backgrounds, workloads }: Subject, { view, now }:
         cause: isStranded(pod) ? 'NodeNotReady' : stallReason(pod),
         fixes: advice.map(adviceReport),
       },
-      ...{ pods: kin.length, scaleUp: null, nodes: isNodes ? kin.flatMap((one) => one.nodeName ?? []) : [] },
+      pods: kin.length,
+      scaleUp: null,
+      nodes: isNodeAtFault ? kin.flatMap((one) => one.nodeName ?? []) : [],
       // One that has run may have done so for months.
       since: earliest(kin.map(({ phase, boundAt }) => (phase === 'Pending' ? boundAt : null))),
     };
     const root = isStranded(pod) ? workload.cause : adviceRoot(workload);
-    return { root, stage: 'starting', isFixShared: isNodes && !isStranded(pod), workload };
+    return { root, stage: 'starting', isFixShared: isNodeAtFault && !isStranded(pod), workload };
   });
 }
 

@@ -6,7 +6,7 @@ import { nodeGroupsOf } from '../../groups/index.ts';
 import type { ControllerLease } from '../../resources/lease.ts';
 import type { ClusterModel } from '../../scheduler/model.ts';
 import { counted } from '../../text/words.ts';
-import type { Basis, ReportContext } from '../basis.ts';
+import { type Basis, basisOf, type ReportContext } from '../basis.ts';
 import type { History } from '../history.ts';
 import type { TaintEntry } from '../taint-entry.ts';
 import { taintReport } from '../taints.ts';
@@ -82,13 +82,17 @@ export function statusReport(
   model: ClusterModel,
   found: { rootCauses: readonly RootCause[]; lease: ControllerLease | undefined; isWhole: boolean },
 ): StatusReport {
-  const { view, policy, now, notes } = context;
+  const { view, policy, now } = context;
   const { rootCauses, lease, isWhole } = found;
   const report = taintReport(context, undefined);
   const closedNodes = closedNodesOf(report, model);
   const findings: Findings = {
-    ...{ now, notes, policy: report.policy, isPolicyObvious: report.isPolicyObvious },
-    ...{ nodeCount: report.nodes.length, closedNodes, rootCauses, taints: report.taints, history: report.history },
+    ...basisOf(context),
+    nodeCount: report.nodes.length,
+    closedNodes,
+    rootCauses,
+    taints: report.taints,
+    history: report.history,
     notReadyCount: model.nodes.filter(({ node }) => node.faults.some((one) => one.startsWith('Ready='))).length,
     cordonedCount: model.nodes.filter(({ node }) => node.cordoned).length,
     uselessNodes: [...report.startupTaints.filter(({ starting }) => !starting), ...report.missingDevices],

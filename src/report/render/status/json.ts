@@ -35,7 +35,12 @@ function causeFields(
   now: number,
 ): Fields {
   return {
-    ...{ stage, cause, summary, pods, ageSeconds: ageInSeconds(since, now), nodes },
+    stage,
+    cause,
+    summary,
+    pods,
+    ageSeconds: ageInSeconds(since, now),
+    nodes,
     fix: fix ? { ...fixFields(fix), forAll: isFixShared } : null,
     alternative: fullFix ? fixFields(fullFix) : null,
     workloads: workloads.map(({ namespace, kind, name, pods }) => ({ namespace, kind, name, pods })),

@@ -5,7 +5,7 @@ import { SOFT_TAINT } from '../../../api/well-known.ts';
 import { sentences } from '../../../explain/wording/phrases.ts';
 import { PUT_BACK_NOTE } from '../../../taints/put-back.ts';
 import { shellCommand } from '../../../text/shell.ts';
-import { formatDuration, formatTime, wholeSeconds } from '../../../text/time.ts';
+import { formatAgo, formatDuration, formatTime, wholeSeconds } from '../../../text/time.ts';
 import { capitalized, counted, listed } from '../../../text/words.ts';
 import { type DryRunEntry, describeDryRuns, type History } from '../../history.ts';
 import { type ClosedNodes, idlePhrase } from '../../status/closed-nodes.ts';
@@ -128,7 +128,7 @@ function groupItems(groups: readonly GroupStatus[]): Item[] {
 }
 
 function dryRunItem({ node, keys, at, reason, summary, outcomeText, isWorrying }: DryRunEntry, now: number): Item {
-  const title = `${node}: would have removed ${listed(keys)} ${formatDuration(wholeSeconds(now - at))} ago (${reason})`;
+  const title = `${node}: would have removed ${listed(keys)} ${formatAgo(at, now)} (${reason})`;
   return { severity: isWorrying ? 'fault' : 'plain', title, why: sentences(outcomeText, summary), nodes: [node] };
 }
 
@@ -144,7 +144,7 @@ function historyItems({ removals, dryRuns }: History, now: number, isInFull: boo
   const items = removals.map(
     ({ node, keys, at, reason, summary, outcomeText, isWorrying, commands }): Item => ({
       severity: isWorrying ? 'fault' : 'plain',
-      title: `${node}: removed ${listed(keys)} ${formatDuration(wholeSeconds(now - at))} ago (${reason})`,
+      title: `${node}: removed ${listed(keys)} ${formatAgo(at, now)} (${reason})`,
       why: sentences(outcomeText ?? undefined, summary),
       ...(commands.length > 0 && {
         action: {
