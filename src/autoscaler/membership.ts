@@ -1,10 +1,9 @@
 // Which of the autoscaler's groups a node is in. Nothing in the API says so outright, and each platform has its own join.
 
 import { groupBy } from '../api/group-by.ts';
-import { shared } from '../api/shared-values.ts';
 import { CLUSTER_API_OWNER, EKS_NODE_GROUP, INSTANCE_TYPE } from '../api/well-known.ts';
 import type { ClusterView } from '../cluster/view.ts';
-import { type MachineReference, machineNamedBy } from '../resources/machine.ts';
+import { machineNamedBy } from '../resources/machine.ts';
 import type { Node } from '../resources/node.ts';
 import type { ReportedGroup } from './status-groups.ts';
 
@@ -49,18 +48,6 @@ const azurePool: Join = {
   },
 };
 
-function ownerKeys(
-  node: Node,
-  { name, namespace }: MachineReference,
-  read: { owner?: string; deployment?: string },
-): string[] {
-  const owner = read.owner ?? node.annotations[CLUSTER_API_OWNER] ?? ownerNameOf(name);
-  return [`owner/${namespace}/${owner}`, `deployment/${namespace}/${read.deployment ?? ownerNameOf(owner)}`];
-}
-
-/** Every node is joined again whenever one of them changes. */
-const guessedKeys = new WeakMap<Node, readonly string[]>();
-
 const machineApi: Join = {
   ofGroup(id) {
     const [kind, namespace, name] = id.split('/');
@@ -69,11 +56,12 @@ const machineApi: Join = {
   ofNode(node, view) {
     const reference = machineNamedBy(node);
     if (!reference) return [];
-    const machine = view.get('Machine', reference.name, reference.namespace);
+    const { name, namespace } = reference;
+    const machine = view.get('Machine', name, namespace);
+    const read = machine?.state === 'found' ? machine : undefined;
     // Only the Machines of nodes in question are read.
-    if (machine?.state === 'found') return ownerKeys(node, reference, machine);
-    if (!guessedKeys.has(node)) guessedKeys.set(node, shared(ownerKeys(node, reference, {})));
-    return guessedKeys.get(node) ?? [];
+    const owner = read?.owner ?? node.annotations[CLUSTER_API_OWNER] ?? ownerNameOf(name);
+    return [`owner/${namespace}/${owner}`, `deployment/${namespace}/${read?.deployment ?? ownerNameOf(owner)}`];
   },
 };
 

@@ -1,11 +1,13 @@
 // How many nodes of which groups all the waiting pods need, and the limits that stand in their way.
 
+import { groupBy } from '../../../api/group-by.ts';
 import { HARD_TAINT } from '../../../api/well-known.ts';
 import { awaitsGpus } from '../../../groups/gpus.ts';
 import type { NodeGroup } from '../../../groups/group.ts';
 import { asItWillBe } from '../../../groups/template.ts';
 import { type Addition, type Excess, excessesOf } from '../../../groups/totals.ts';
 import { findTaint, type Node } from '../../../resources/node.ts';
+import { isFinished, type Pod } from '../../../resources/pod.ts';
 import { dependsOnOtherPods, place, type Supply } from '../../../scheduler/placement.ts';
 import type { Reach } from '../../fixes/remedy.ts';
 import { isStartupTaint } from '../../useless-nodes/startup-keys.ts';
@@ -34,15 +36,22 @@ export function arrivingIn(group: NodeGroup, inquiry: Inquiry): number {
   return Math.max(group.size.target - group.size.current, 0) + startingNodes(group, inquiry).length;
 }
 
+function hostsOfReplicas({ owner, namespace }: Pod, { view, model }: Inquiry['context']): ReadonlySet<unknown> {
+  const byOwner = model.derive(`the pods on nodes in ${namespace}, by owner`, () =>
+    groupBy(
+      [...view.list('Pod', namespace)].filter((pod) => pod.nodeName && !isFinished(pod)),
+      (pod) => pod.owner?.name,
+    ),
+  );
+  return new Set(owner && byOwner.get(owner.name)?.map(({ nodeName }) => nodeName));
+}
+
 /** First the groups where the workload runs already, so that it is not led to another pool, and then the largest. */
 export function byPreference(trials: readonly Trial[], { pod, context }: Inquiry): Trial[] {
-  const hostsReplica = ({ name }: Node): boolean =>
-    pod.owner !== undefined &&
-    context.view
-      .podsOn(name)
-      .some(({ owner, namespace }) => owner?.name === pod.owner?.name && namespace === pod.namespace);
+  const hosts = trials.length > 1 ? hostsOfReplicas(pod, context) : new Set();
+  const hostsReplica = ({ name }: Node): boolean => hosts.has(name);
   const rankOf = ({ group, isNamed }: Trial): number =>
-    (isNamed ? 2e6 : 0) + (trials.length > 1 && group.nodes.some(hostsReplica) ? 1e6 : 0) + group.size.current;
+    (isNamed ? 2e6 : 0) + (hosts.size > 0 && group.nodes.some(hostsReplica) ? 1e6 : 0) + group.size.current;
   return trials
     .map((trial) => ({ trial, rank: rankOf(trial) }))
     .sort((a, b) => b.rank - a.rank)

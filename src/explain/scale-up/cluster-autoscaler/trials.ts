@@ -1,5 +1,6 @@
 // Tries a pod on the node that each group would add.
 
+import { memoized } from '../../../api/memoized.ts';
 import { HOSTNAME } from '../../../api/places.ts';
 import { REQUIRED } from '../../../api/schema/pod-spec.ts';
 import { NODE_POOL_LABEL } from '../../../api/well-known.ts';
@@ -111,13 +112,14 @@ interface Tried extends Pick<Inquiry, 'trials' | 'unseen' | 'suitableStray'> {
   readonly picture: Picture;
 }
 
+const OF_NEIGHBOURS: readonly NodeBlocker['code'][] = ['HostPort', 'PodAntiAffinity', 'ExistingPodAntiAffinity'];
+
 function suitableStrayFor({ pod, fit }: Situation, { strays, groups }: Picture): Node | undefined {
+  if (groups.length > 0 && strays.size === 0) return undefined;
   const isStray = (node: Node): boolean => (groups.length > 0 ? strays.has(node) : !(NODE_POOL_LABEL in node.labels));
   const suitable = fit.nodes
     .where(({ blockers }) =>
-      blockers.every(
-        (one) => isRoomBlocker(one) || lackOf(one)?.stage === 'busy' || /HostPort|AntiAffinity/.test(one.code),
-      ),
+      blockers.every((one) => isRoomBlocker(one) || lackOf(one)?.stage === 'busy' || OF_NEIGHBOURS.includes(one.code)),
     )
     .whereNode((node) => isStray(node) && placesOn(new NodeInfo(node, []), pod.footprint.requests) > 0);
   return suitable.size > 0 ? suitable.first.node : undefined;
@@ -170,12 +172,10 @@ function trialFrom({ name: id, from, to, max }: Request): Trial {
 }
 
 /** Pods of one shape share a fit, and so their trials. */
-const tried = new WeakMap<Fit, Tried>();
+const triedOnce = memoized(tryGroups, ({ fit }) => fit);
 
 export function inquiryInto(situation: Situation): Inquiry {
-  const known = tried.get(situation.fit) ?? tryGroups(situation);
-  tried.set(situation.fit, known);
-  const { picture, trials, unseen, suitableStray } = known;
+  const { picture, trials, unseen, suitableStray } = triedOnce(situation);
   const word = wordOn(situation);
   const asked = word.requests
     .filter((request, index, all) => all.findIndex(({ name }) => name === request.name) === index)
