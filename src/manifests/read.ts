@@ -86,6 +86,16 @@ function collect(object: Fields, origin: string, into: Collected): void {
   else into.objects.push(objectFrom({ ...written, kind: sort }, object));
 }
 
+/** A fault that has no bearing on what fits, so the workload is tried all the same. */
+function refusalOf(kind: WrittenWorkload['kind'], object: Fields): string | undefined {
+  if (kind === 'Pod') return undefined;
+  const spec = fieldsOf(kind === 'CronJob' ? fieldsOf(fieldsOf(object.spec).jobTemplate).spec : object.spec);
+  const restarts = (fieldsOf(fieldsOf(spec.template).spec).restartPolicy ?? 'Always') === 'Always';
+  if (kind.endsWith('Job')) return restarts ? 'its restartPolicy must be Never or OnFailure' : undefined;
+  if (!restarts) return 'its restartPolicy must be Always';
+  return spec.selector || kind === 'ReplicationController' ? undefined : 'it has no spec.selector';
+}
+
 function collectWorkload(written: Written<WrittenWorkload['kind']>, object: Fields, into: Collected): void {
   const { kind, name, origin } = written;
   const hooks = String(fieldsOf(fieldsOf(object.metadata).annotations)['helm.sh/hook'] ?? '');
@@ -98,6 +108,8 @@ function collectWorkload(written: Written<WrittenWorkload['kind']>, object: Fiel
     into.notes.push(
       `In ${kind} ${name}, resources stands beside containers, so it is the whole pod's, which needs Kubernetes 1.34. If it is a container's, indent it (${origin}).`,
     );
+  const refusal = refusalOf(kind, object);
+  if (refusal) into.notes.push(`The API server would refuse ${kind} ${name} as it is written: ${refusal} (${origin}).`);
   into.workloads.push(workload);
 }
 

@@ -20,7 +20,7 @@ export const STAGES = ['placing', 'creating', 'starting', 'coming'] as const;
 export type Stage = (typeof STAGES)[number];
 
 /** A pod with no owner stands for itself, with the kind Pod. */
-export interface StuckWorkload extends WorkloadName, Pick<PodReport, 'namespace' | 'summary' | 'fixes'> {
+export interface HeldWorkload extends WorkloadName, Pick<PodReport, 'namespace' | 'summary' | 'fixes'> {
   readonly cause: string;
   /** How many of its pods this holds up. */
   readonly pods: number;
@@ -35,12 +35,12 @@ export interface StuckWorkload extends WorkloadName, Pick<PodReport, 'namespace'
   };
 }
 
-export interface RootCause extends Pick<StuckWorkload, 'cause' | 'summary' | 'pods' | 'since'> {
+export interface RootCause extends Pick<HeldWorkload, 'cause' | 'summary' | 'pods' | 'since'> {
   readonly stage: Stage;
   /** Those of its workloads. */
   readonly nodes: readonly string[];
   /** The largest first. The summary is the first one's. */
-  readonly workloads: readonly [StuckWorkload, ...StuckWorkload[]];
+  readonly workloads: readonly [HeldWorkload, ...HeldWorkload[]];
   readonly fix: FixReport | undefined;
   /** One that places all the pods, where `fix` does not. */
   readonly fullFix: FixReport | undefined;
@@ -55,7 +55,7 @@ interface Case {
   /** Equal for cases that have one root cause. */
   readonly root: string;
   readonly stage: Stage;
-  readonly workload: StuckWorkload;
+  readonly workload: HeldWorkload;
   readonly isFixShared: boolean;
   readonly waiting?: { readonly pods: readonly UnscheduledPod[]; readonly fixesFor: JointFixFinder };
 }
@@ -113,7 +113,7 @@ function jointFixFinder(pod: UnscheduledPod, context: Diagnosis['context'], root
   };
 }
 
-function adviceRoot({ cause, summary, fixes: [fix] }: StuckWorkload): string {
+function adviceRoot({ cause, summary, fixes: [fix] }: HeldWorkload): string {
   return JSON.stringify([cause, fix ? [fix.text, fix.commands] : summary]);
 }
 

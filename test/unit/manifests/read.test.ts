@@ -175,3 +175,13 @@ test('what is not a manifest yet is refused with the way to one', async () => {
   await expect(read('', [folderOf({ 'Chart.yaml': '', 'templates/a.yaml': SHOP })])).rejects.toThrow('helm template');
   await expect(read('', [folderOf({ 'kustomization.yaml': '', 'a.yaml': SHOP })])).rejects.toThrow('kustomize build');
 });
+
+test.each([
+  ['Deployment', { spec: { selector: undefined } }, 'no spec.selector'],
+  ['Deployment', { restartPolicy: 'Never' }, 'must be Always'],
+  ['CronJob', { restartPolicy: undefined }, 'must be Never or OnFailure'],
+])('a %s that the API server would refuse is tried, with a note: %j', async (kind, fault, words) => {
+  const notesOn = async (options) => (await read(JSON.stringify(workloadOf(kind, 'web', options)))).notes;
+  expect(await notesOn(fault)).toEqual([expect.stringContaining(words)]);
+  expect(await notesOn({})).toEqual([]);
+});

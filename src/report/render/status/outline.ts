@@ -11,7 +11,7 @@ import { type DryRunEntry, describeDryRuns, type History } from '../../history.t
 import { type ClosedNodes, idlePhrase } from '../../status/closed-nodes.ts';
 import type { GroupStatus } from '../../status/groups.ts';
 import type { OperatorStatus } from '../../status/operators.ts';
-import type { RootCause, StuckWorkload } from '../../status/root-causes.ts';
+import type { HeldWorkload, RootCause } from '../../status/root-causes.ts';
 import type { StatusReport } from '../../status/status.ts';
 
 export type Severity = 'fault' | 'doubt' | 'plain';
@@ -29,7 +29,7 @@ export interface Item {
   /** The command that tells the rest. */
   readonly more?: string;
   readonly nodes?: readonly string[];
-  readonly workloads?: readonly StuckWorkload[];
+  readonly workloads?: readonly HeldWorkload[];
 }
 
 export interface Section {
@@ -75,7 +75,7 @@ function closedItem(closed: ClosedNodes, now: number): Item {
 /** Other kinds are explained with the rest of their namespace. */
 const NAMEABLE = /^(Pod|Deployment|ReplicaSet|StatefulSet|DaemonSet|Job|CronJob)$/;
 
-export function explainCommand({ kind, name, namespace }: StuckWorkload): string {
+export function explainCommand({ kind, name, namespace }: HeldWorkload): string {
   const target = NAMEABLE.test(kind) ? [`${kind.toLowerCase()}/${name}`] : [];
   return shellCommand('taintwarden', 'explain', ...target, '-n', namespace);
 }

@@ -8,7 +8,7 @@ import { counted } from '../../../text/words.ts';
 import type { ReportContext } from '../../basis.ts';
 import type { FixReport } from '../../pod.ts';
 import type { BlockerMap } from '../../status/blocker-map.ts';
-import type { StuckWorkload } from '../../status/root-causes.ts';
+import type { HeldWorkload } from '../../status/root-causes.ts';
 import type { StatusReport } from '../../status/status.ts';
 import { evidenceText } from '../evidence-text.ts';
 import { explainCommand, type Fact, factsOf, type Item, sectionsOf } from './outline.ts';
@@ -73,7 +73,7 @@ function fixRows({ text, checks, commands }: FixReport, index: number): Row[] {
 }
 
 /** The summary and the first fix of one that `isAlone` in its item stand just above it. */
-function pageWorkload(workload: StuckWorkload, isAlone: boolean, atlas: Atlas): PageWorkload {
+function pageWorkload(workload: HeldWorkload, isAlone: boolean, atlas: Atlas): PageWorkload {
   const { kind, pods, summary, fixes, placing } = workload;
   const { evidence = [], unchecked = [], requests = {}, blockers } = placing ?? {};
   const map = blockers ? atlas.placeOf(blockers) : null;
