@@ -106,15 +106,21 @@ export function holdsOnNode({ node, taint, rule }: Judgement, now: number): Hold
  * Nodes that block pods first. Then those whose wait has begun, so that a place is not lost for nothing.
  * One whose write has failed gets only a place that no other wants.
  */
-function byUrgency({
-  blocksPods,
-  isConfirming,
-  lastFailure,
-}: GateContext): (left: Judgement, right: Judgement) => number {
-  const rank = ({ node: { name } }: Judgement): number =>
-    (lastFailure?.(name) ? 4 : 0) + (blocksPods(name) ? 0 : 2) + (isConfirming(name) ? 0 : 1);
-  return (left, right) =>
-    rank(left) - rank(right) || (left.since ?? 0) - (right.since ?? 0) || (left.node.name < right.node.name ? -1 : 1);
+function byUrgency(
+  judgements: readonly Judgement[],
+  { blocksPods, isConfirming, lastFailure }: GateContext,
+): Judgement[] {
+  return judgements
+    .map((judgement) => {
+      const {
+        node: { name },
+        since = 0,
+      } = judgement;
+      const rank = (lastFailure?.(name) ? 4 : 0) + (blocksPods(name) ? 0 : 2) + (isConfirming(name) ? 0 : 1);
+      return { judgement, rank, since, name };
+    })
+    .sort((left, right) => left.rank - right.rank || left.since - right.since || (left.name < right.name ? -1 : 1))
+    .map(({ judgement }) => judgement);
 }
 
 export function applyGates(judgements: readonly Judgement[], context: GateContext): GateResults {
@@ -130,16 +136,18 @@ export function applyGates(judgements: readonly Judgement[], context: GateContex
   for (const key of [HARD_TAINT, SOFT_TAINT]) {
     const spent = timesWithin(removals, key, window, now);
     let places = allowed - spent.length;
-    for (const judgement of inLine.filter(({ taint }) => taint.key === key).sort(byUrgency(context))) {
+    // Under a budget that has been lowered, the oldest removals expire without opening a place.
+    const opener = spent.slice(0, allowed).at(-1);
+    for (const judgement of byUrgency(
+      inLine.filter(({ taint }) => taint.key === key),
+      context,
+    )) {
       const own = holdsOnNode(judgement, now);
       const failure = context.lastFailure?.(judgement.node.name);
       if (failure && now < failure.until) own.push(failure);
       if (brakeEngaged && key === HARD_TAINT) own.push({ reason: 'Brake', orphans, nodes });
-      if (own.length === 0 && places-- <= 0) {
-        // Under a budget that has been lowered, the oldest removals expire without opening a place.
-        const opener = spent.slice(0, allowed).at(-1);
+      if (own.length === 0 && places-- <= 0)
         own.push({ reason: 'Budget', until: opener === undefined ? undefined : opener + window });
-      }
       holds.set(judgement.node.name, own);
     }
   }

@@ -52,7 +52,10 @@ export class NodeExecutor {
     const hidesFence = step === 'idle' && state.mayBeFenced;
     if (this.#context.readOnly || !(changesNode(decision) || hidesFence)) return this.#settle(state, decision);
     // A broken wait is over at once, even if lifting its fence then fails.
-    if (step === 'idle' || step === 'begin') state.wait = undefined;
+    if (state.wait && (step === 'idle' || step === 'begin')) {
+      state.wait = undefined;
+      this.#nodes.invalidateGates();
+    }
     try {
       if (step === 'remove' && decision.removals.length > 0) {
         await this.#fresh.learnEarlierRemovals(decision.confirmation.fence !== undefined);
@@ -147,7 +150,7 @@ export class NodeExecutor {
     this.#assertRunning();
     const decision = this.#decideAfresh(state, projectNode(object), evidence);
     const written = changesNode(decision) ? await this.#send(state, object, decision) : object;
-    state.sentRemoval = undefined;
+    this.#closeRemoval(state);
     if (decision.step === 'idle' || decision.step === 'remove') state.mayBeFenced = false;
     this.#nodes.pin(state, projectNode(written));
     this.#reporter.decided(state, decision);
@@ -213,14 +216,18 @@ export class NodeExecutor {
     if (removedAnnotation.read(node)?.some(({ at }) => at === decision.situation.now)) this.#settle(state, decision);
     // A new node of the same name says nothing of the old one, so the removal then stays counted.
     else if (node.uid === decision.situation.node.uid) this.#retract(state);
-    state.sentRemoval = undefined;
+    this.#closeRemoval(state);
   }
 
   #retract(state: NodeState): void {
     const decision = state.sentRemoval;
     if (decision) this.#context.removals.retract(decision.situation.node.uid, decision.removals);
+    this.#closeRemoval(state);
+  }
+
+  #closeRemoval(state: NodeState): void {
+    if (state.sentRemoval) this.#nodes.invalidateGates();
     state.sentRemoval = undefined;
-    this.#nodes.invalidateGates();
   }
 
   /** Until the watch shows our write, the cache would have us do and report the same thing again. */

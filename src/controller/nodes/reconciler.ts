@@ -16,7 +16,7 @@ import { nodeTouchedBy } from './memory.ts';
 import { flushReports, NodeReporter } from './reporter.ts';
 import { confirmationOf, type NodeState } from './state.ts';
 import { removalInQuestion, SuspectDeletions } from './suspect-deletions.ts';
-import { earliestEnd, TrackedNodes } from './tracked-nodes.ts';
+import { TrackedNodes } from './tracked-nodes.ts';
 
 // A worker spends most of its time waiting for its turn to write. With many, a removal soon finds one free.
 const WORKERS = 32;
@@ -90,6 +90,7 @@ export class NodeReconciler {
   async stop(): Promise<void> {
     this.#executor.beginStop();
     this.blocked.stop();
+    this.tracked.stop();
     await this.#queue.stop();
     for (const state of this.tracked.states()) this.#release(state);
     if (!this.#context.term.signal.aborted) await this.#executor.liftFences();
@@ -149,6 +150,8 @@ export class NodeReconciler {
       return Number.POSITIVE_INFINITY;
     }
     await this.#executor.execute(state, node);
+    // What was done may have opened or closed a gate for others, who are then woken.
+    this.tracked.gates();
     return this.#nextDueIn(state, decidedAt);
   }
 
@@ -176,9 +179,7 @@ export class NodeReconciler {
 
   /** The brake needs every node's verdict. */
   async #readMissingMachines(): Promise<void> {
-    const uncertain = this.tracked.all().filter(({ grounds }) => grounds.reason === 'MachineUncertain');
-    for (const state of uncertain.map(({ node }) => this.tracked.track(node.name)))
-      if (!state.machine) await this.#followMachine(state);
+    for (const state of this.tracked.machineUncertain()) if (!state.machine) await this.#followMachine(state);
   }
 
   #nextDueIn(state: NodeState, decidedAt: number): number {
@@ -188,7 +189,6 @@ export class NodeReconciler {
       ...judgements.map(({ nextAt }) => nextAt),
       ...[...(state.reported?.values() ?? [])].map(({ repeatAt }) => repeatAt),
       markDueAt(judgements, decidedAt),
-      earliestEnd(this.tracked.gates().holds.get(state.name) ?? []),
     ];
     const delays = [
       ...times.map((time) => (time !== undefined && time > decidedAt ? time - clock.now() : undefined)),

@@ -1,6 +1,14 @@
 import type { ClusterView } from '../../cluster/view.ts';
 import type { Node } from '../../resources/node.ts';
-import { applyGates, type GateContext, type GateResults, type Hold, looksOrphaned } from '../../taints/gates.ts';
+import {
+  applyGates,
+  type GateContext,
+  type GateResults,
+  type Hold,
+  holdsOnNode,
+  looksOrphaned,
+  wantsRemoval,
+} from '../../taints/gates.ts';
 import type { JudgeContext, Judgement } from '../../taints/judgement.ts';
 import { judgeNode } from '../../taints/verdict.ts';
 import type { LeaderContext } from '../context.ts';
@@ -12,12 +20,13 @@ export interface TrackingOptions extends Pick<GateContext, 'blocksPods'> {
 }
 
 const endOf = (hold: Hold): number => ('until' in hold ? hold.until : undefined) ?? Number.POSITIVE_INFINITY;
-const outline = (holds: readonly Hold[] | undefined): string | undefined =>
-  holds?.map((hold) => `${hold.reason}${endOf(hold)}`).join();
+const outline = (holds: readonly Hold[] | undefined): string | undefined => holds?.map(({ reason }) => reason).join();
 
-/** When the first of these holds ends by itself. */
-export function earliestEnd(holds: readonly Hold[]): number {
-  return holds.reduce((earliest, hold) => Math.min(earliest, endOf(hold)), Number.POSITIVE_INFINITY);
+/** All that the gates read of one node. With thousands of orphans they are too slow to work out whenever one is judged. */
+function standingOf(suspects: readonly Judgement[], now: number): string {
+  return JSON.stringify(
+    suspects.map((one) => [one.taint, one.verdict, wantsRemoval(one), one.since, holdsOnNode(one, now)]),
+  );
 }
 
 function dueAt({ judgements }: NodeState): number {
@@ -30,11 +39,16 @@ export class TrackedNodes {
   readonly #options: TrackingOptions;
   readonly #states = new Map<string, NodeState>();
   readonly #stale = new Set<NodeState>();
+  /** The judgements that look orphaned, of each node that has any. */
+  readonly #suspects = new Map<NodeState, { readonly judgements: readonly Judgement[]; readonly standing: string }>();
+  readonly #machineUncertain = new Set<NodeState>();
   /** What a dry run has spent of the budget. Like a real removal, each outlasts its node. */
   #dryRunRemovals: GateContext['removals'] = [];
   #nextDueAt = Number.POSITIVE_INFINITY;
   #gates: GateResults = { holds: new Map(), brakeEngaged: false };
   #gatesValidUntil = 0;
+  #cancelReview: (() => void) | undefined;
+  #stopped = false;
 
   constructor(context: LeaderContext, options: TrackingOptions) {
     this.#context = context;
@@ -58,7 +72,15 @@ export class TrackedNodes {
 
   drop(state: NodeState): void {
     this.#states.delete(state.name);
+    this.#stale.delete(state);
+    this.#suspects.delete(state);
+    this.#machineUncertain.delete(state);
     this.invalidateGates();
+  }
+
+  stop(): void {
+    this.#stopped = true;
+    this.#cancelReview?.();
   }
 
   invalidate(state: NodeState): void {
@@ -79,7 +101,6 @@ export class TrackedNodes {
   pin(state: NodeState, node: Node | undefined): void {
     state.pinned = node;
     this.invalidate(state);
-    this.invalidateGates();
   }
 
   /** From now on the taint counts as gone, and its place in the budget as spent. */
@@ -106,13 +127,21 @@ export class TrackedNodes {
     return this.states().flatMap(({ judgements }) => judgements);
   }
 
+  /** The nodes whose verdict waits for their Machine. */
+  machineUncertain(): NodeState[] {
+    this.#refresh();
+    return [...this.#machineUncertain];
+  }
+
   gates(): GateResults {
     this.#refresh();
     if (this.#context.clock.now() < this.#gatesValidUntil) return this.#gates;
     const before = this.#gates.holds;
-    this.#gates = this.#applyGates(this.all());
+    this.#gates = this.#applyGates();
     const after = this.#gates.holds;
-    this.#gatesValidUntil = earliestEnd([...after.values()].flat());
+    this.#reviewGatesAt(
+      [...after.values()].flat().reduce((first, hold) => Math.min(first, endOf(hold)), Number.POSITIVE_INFINITY),
+    );
     for (const [name, holds] of after) if (outline(holds) !== outline(before.get(name))) this.#options.onChange(name);
     return this.#gates;
   }
@@ -126,8 +155,11 @@ export class TrackedNodes {
   judgeAfresh(node: Node, view?: ClusterView): { judgements: Judgement[]; holds: readonly Hold[] | undefined } {
     const judgements = judgeNode(node, this.#judgeContext(view));
     if (!judgements.some(looksOrphaned)) return { judgements, holds: undefined };
-    const others = this.all().filter((other) => other.node.name !== node.name);
-    return { judgements, holds: this.#applyGates([...others, ...judgements]).holds.get(node.name) };
+    this.#refresh();
+    const holds = this.#applyGates(judgements.filter(looksOrphaned)).holds.get(node.name);
+    // The gates that are kept may not know of an earlier leader's removals.
+    if (outline(holds) !== outline(this.#gates.holds.get(node.name))) this.invalidateGates();
+    return { judgements, holds };
   }
 
   gateContext(): GateContext {
@@ -149,12 +181,38 @@ export class TrackedNodes {
     return { view, policy: policies.policy, now: clock.now(), memory };
   }
 
-  #applyGates(judgements: readonly Judgement[]): GateResults {
-    const remains = ({ node, taint }: Judgement): boolean => {
-      const removed = this.get(node.name)?.removedInDryRun;
-      return removed?.key !== taint.key || removed.value !== taint.value;
+  /** One timer serves them all, so that a place which opens wakes only the node that gets it. */
+  #reviewGatesAt(time: number): void {
+    const { clock } = this.#context;
+    this.#gatesValidUntil = time;
+    this.#cancelReview?.();
+    if (Number.isFinite(time) && !this.#stopped)
+      this.#cancelReview = clock.after(time - clock.now(), () => this.reconsider());
+  }
+
+  /** `fresh` are of one node, and stand in for those that are kept of it. */
+  #applyGates(fresh: readonly Judgement[] = []): GateResults {
+    const replaced = fresh[0] && this.get(fresh[0].node.name);
+    const remaining: Judgement[] = [];
+    const add = (judgements: readonly Judgement[], removed: NodeState['removedInDryRun']): void => {
+      for (const one of judgements)
+        if (removed?.key !== one.taint.key || removed.value !== one.taint.value) remaining.push(one);
     };
-    return applyGates(judgements.filter(looksOrphaned).filter(remains), this.gateContext());
+    for (const [state, { judgements }] of this.#suspects)
+      if (state !== replaced) add(judgements, state.removedInDryRun);
+    add(fresh, replaced?.removedInDryRun);
+    return applyGates(remaining, this.gateContext());
+  }
+
+  #keep(state: NodeState, judgements: readonly Judgement[], now: number): void {
+    const suspects = judgements.filter(looksOrphaned);
+    const standing = suspects.length > 0 ? standingOf(suspects, now) : undefined;
+    if (standing !== this.#suspects.get(state)?.standing) this.invalidateGates();
+    if (standing) this.#suspects.set(state, { judgements: suspects, standing });
+    else this.#suspects.delete(state);
+    if (judgements.some(({ grounds }) => grounds.reason === 'MachineUncertain')) this.#machineUncertain.add(state);
+    else this.#machineUncertain.delete(state);
+    state.judgements = judgements;
   }
 
   /** Judges again the nodes that were invalidated, and those whose verdict time may have changed. */
@@ -173,9 +231,7 @@ export class TrackedNodes {
     }
     for (const state of this.#stale) {
       const node = state.pinned ?? this.#context.store.get('Node', state.name);
-      const judgements = node ? judgeNode(node, context) : [];
-      if (judgements.some(looksOrphaned) || state.judgements.some(looksOrphaned)) this.invalidateGates();
-      state.judgements = judgements;
+      this.#keep(state, node ? judgeNode(node, context) : [], context.now);
       this.#nextDueAt = Math.min(this.#nextDueAt, dueAt(state));
     }
     this.#stale.clear();
