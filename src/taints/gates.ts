@@ -103,7 +103,8 @@ export function holdsOnNode({ node, taint, rule }: Judgement, now: number): Hold
 }
 
 /**
- * Nodes that block pods first. Then those whose wait has begun, so that a place is not lost for nothing.
+ * Nodes that block pods first. Then those whose wait has begun, so that a place is not lost for nothing. Then those with
+ * proof: the others need a longer unbroken watch, and while watches keep breaking they would hold every place in vain.
  * One whose write has failed gets only a place that no other wants.
  */
 function byUrgency(
@@ -116,7 +117,13 @@ function byUrgency(
         node: { name },
         since = 0,
       } = judgement;
-      const rank = (lastFailure?.(name) ? 4 : 0) + (blocksPods(name) ? 0 : 2) + (isConfirming(name) ? 0 : 1);
+      const demerits = [
+        lastFailure?.(name),
+        !blocksPods(name),
+        !isConfirming(name),
+        judgement.grounds.reason === 'QuietUnproven',
+      ];
+      const rank = demerits.reduce<number>((sum, has) => 2 * sum + Number(Boolean(has)), 0);
       return { judgement, rank, since, name };
     })
     .sort((left, right) => left.rank - right.rank || left.since - right.since || (left.name < right.name ? -1 : 1))

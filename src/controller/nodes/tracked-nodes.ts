@@ -25,7 +25,14 @@ const outline = (holds: readonly Hold[] | undefined): string | undefined => hold
 /** All that the gates read of one node. With thousands of orphans they are too slow to work out whenever one is judged. */
 function standingOf(suspects: readonly Judgement[], now: number): string {
   return JSON.stringify(
-    suspects.map((one) => [one.taint, one.verdict, wantsRemoval(one), one.since, holdsOnNode(one, now)]),
+    suspects.map((one) => [
+      one.taint,
+      one.verdict,
+      one.grounds.reason,
+      wantsRemoval(one),
+      one.since,
+      holdsOnNode(one, now),
+    ]),
   );
 }
 

@@ -2,7 +2,18 @@ import { expect, test } from 'vitest';
 import { policySchema } from '../../../src/policy/schema.ts';
 import { applyGates, softTaintMayFollow } from '../../../src/taints/gates.ts';
 import { judgeNode } from '../../../src/taints/verdict.ts';
-import { autoscalerStatus, HARD, HOUR, hardTaint, iso, MINUTE, node, SOFT, softTaint } from '../../support/objects.ts';
+import {
+  autoscalerStatus,
+  HARD,
+  HOUR,
+  hardTaint,
+  iso,
+  MINUTE,
+  node,
+  runningPod,
+  SOFT,
+  softTaint,
+} from '../../support/objects.ts';
 import { viewOf } from '../../support/views.ts';
 
 const NOW = Date.parse('2026-03-01T12:00:00Z');
@@ -142,4 +153,18 @@ test('a removal that has been sent takes one place in the budget, and its node s
   };
   expect(outcome(4, { policy: { limits: { removals: 3 } } })).toEqual({ brakeEngaged: false, free: ['n11', 'n12'] });
   expect(outcome(11, { nodeCount: 20 })).toEqual({ brakeEngaged: true, free: [] });
+});
+
+test('an orphan with proof goes before an older one without, unless that one is already waiting', () => {
+  const cluster = [
+    orphan('unproven'),
+    node('proven', { taints: [hardTaint(NOW - HOUR)] }),
+    runningPod('old', 'proven'),
+  ];
+  const placed = (options) =>
+    [...gates(cluster, { policy: { limits: { removals: 1 } }, ...options }).holds].filter(
+      ([, all]) => all.length === 0,
+    );
+  expect(placed({})).toEqual([['proven', []]]);
+  expect(placed({ confirming: ['unproven'] })).toEqual([['unproven', []]]);
 });
