@@ -34,7 +34,12 @@ export function clusterOf(plane) {
         const node = await api.get(`/api/v1/nodes/${name}`);
         node.spec.taints ??= [];
         node.metadata.annotations = { ...node.metadata.annotations, [STAMP]: randomUUID() };
-        return change(node) === false ? undefined : api.replace(node, { manager });
+        if (change(node) === false) return undefined;
+        // An earlier try may have landed just as the API server went down.
+        node.spec.taints = node.spec.taints.filter(
+          ({ key }, at, all) => all.findIndex((one) => one.key === key) === at,
+        );
+        return api.replace(node, { manager });
       }, 404),
   };
 }

@@ -1,3 +1,4 @@
+import PQueue from 'p-queue';
 import { HARD_TAINT, OUR_PREFIX, SOFT_TAINT } from '../../api/well-known.ts';
 import type { StoreChange } from '../../cluster/store.ts';
 import { WorkQueue } from '../../kube/work-queue.ts';
@@ -20,6 +21,7 @@ import { TrackedNodes } from './tracked-nodes.ts';
 
 // A worker spends most of its time waiting for its turn to write. With many, a removal soon finds one free.
 const WORKERS = 32;
+const MACHINES_AT_ONCE = 16;
 const PRIORITY = { routine: 0, hardTaint: 1, fenceOrRemoval: 2 };
 
 /** A node has gone, or is now known to be going. */
@@ -39,6 +41,7 @@ export class NodeReconciler {
   readonly #executor: NodeExecutor;
   readonly #autoscaler: AutoscalerChanges;
   readonly #history: HistoryKeeper;
+  readonly #machineReads = new PQueue({ concurrency: MACHINES_AT_ONCE });
 
   /** `onJudged` is called whenever a verdict may have changed, which time alone can do. */
   constructor(context: LeaderContext, onJudged: () => void) {
@@ -177,9 +180,18 @@ export class NodeReconciler {
       this.suspectDeletions.note(current);
   }
 
-  /** The brake needs every node's verdict. */
+  /** The brake needs every node's verdict. A new leader may have hundreds to read, and all its workers share those reads. */
   async #readMissingMachines(): Promise<void> {
-    for (const state of this.tracked.machineUncertain()) if (!state.machine) await this.#followMachine(state);
+    const unread = this.tracked.machineUncertain().filter(({ machine }) => !machine);
+    const read = (state: NodeState): Promise<void> => {
+      state.machineQueued ??= this.#machineReads
+        .add(() => this.#followMachine(state))
+        .finally(() => {
+          state.machineQueued = undefined;
+        });
+      return state.machineQueued;
+    };
+    await Promise.all(unread.map(read));
   }
 
   #nextDueIn(state: NodeState, decidedAt: number): number {

@@ -34,6 +34,8 @@ export interface NodeState {
   /** Its Machine, while that is being followed, and when to read it again on the `elapsed` scale. */
   machine?: MachineReference & { readonly dueAt: number };
   machineRead?: Promise<void>;
+  /** A read that another node's verdict waits for, and that may not have begun. */
+  machineQueued?: Promise<void>;
   reported?: ReadonlyMap<string, Reported>;
   /** Reports, in their order, that wait for its blocked pods to be counted. */
   deferredReports?: (() => void)[];
