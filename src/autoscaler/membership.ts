@@ -9,8 +9,8 @@ import type { ReportedGroup } from './status-groups.ts';
 
 export interface Membership {
   readonly group: ReportedGroup;
-  /** Whether the same join puts another node in that group. */
-  includes(node: Node): boolean;
+  /** The nodes that the same join puts in that group. */
+  members(): readonly Node[];
 }
 
 /** A node is in the group whose key is one of its own. */
@@ -85,27 +85,52 @@ export function labelValuesFor(groupName: string): string[] {
   return [groupName, groupName.slice(groupName.lastIndexOf('/') + 1)];
 }
 
-/** A label whose value is the group's name, and which is on just as many nodes as the group has. */
-function byLabel(node: Node, groups: readonly ReportedGroup[], view: ClusterView): Membership[] {
-  const values = new Set(Object.values(node.labels));
-  return groups.flatMap((group) => {
-    const value = labelValuesFor(group.name).find((name) => values.has(name));
-    const keys = value === undefined ? [] : Object.keys(node.labels).filter((key) => node.labels[key] === value);
-    return keys
-      .map((key): Membership => ({ group, includes: ({ labels }) => labels[key] === value }))
-      .filter(({ includes }) => [...view.list('Node')].filter(includes).length === group.registered);
-  });
-}
+/** For a view that does not change meanwhile. Thousands of nodes may ask, so each group's members are sought once. */
+export class Memberships {
+  readonly #groups: readonly ReportedGroup[];
+  readonly #view: ClusterView;
+  readonly #groupsOf: (node: Node) => string[];
+  readonly #known = new Map<ReportedGroup, Map<string, Membership>>();
 
-/** Usually one. None where the node's group cannot be told, and several where the signs disagree. */
-export function membershipsOf(node: Node, groups: readonly ReportedGroup[], view: ClusterView): Membership[] {
-  const groupsOf = joinerOf(
-    groups.map(({ name }) => name),
-    view,
-  );
-  const own = groupsOf(node);
-  const joined = groups
-    .filter(({ name }) => own.includes(name))
-    .map((group): Membership => ({ group, includes: (other) => groupsOf(other).includes(group.name) }));
-  return joined.length > 0 ? joined : byLabel(node, groups, view);
+  constructor(groups: readonly ReportedGroup[], view: ClusterView) {
+    this.#groups = groups;
+    this.#view = view;
+    this.#groupsOf = joinerOf(
+      groups.map(({ name }) => name),
+      view,
+    );
+  }
+
+  /** Usually one. None where the node's group cannot be told, and several where the signs disagree. */
+  of(node: Node): Membership[] {
+    const own = this.#groupsOf(node);
+    const joined = this.#groups
+      .filter(({ name }) => own.includes(name))
+      .map((group) => this.#membership(group, '', (other) => this.#groupsOf(other).includes(group.name)));
+    return joined.length > 0 ? joined : this.#byLabel(node);
+  }
+
+  /** A label whose value is the group's name, and which is on just as many nodes as the group has. */
+  #byLabel(node: Node): Membership[] {
+    const values = new Set(Object.values(node.labels));
+    return this.#groups.flatMap((group) => {
+      const value = labelValuesFor(group.name).find((name) => values.has(name));
+      const keys = value === undefined ? [] : Object.keys(node.labels).filter((key) => node.labels[key] === value);
+      return keys
+        .map((key) => this.#membership(group, `${key}=${value}`, ({ labels }) => labels[key] === value))
+        .filter(({ members }) => members().length === group.registered);
+    });
+  }
+
+  #membership(group: ReportedGroup, join: string, includes: (node: Node) => boolean): Membership {
+    const byJoin = this.#known.get(group) ?? new Map<string, Membership>();
+    let found: readonly Node[] | undefined;
+    const members = (): readonly Node[] => {
+      found ??= [...this.#view.list('Node')].filter(includes);
+      return found;
+    };
+    const membership = byJoin.get(join) ?? { group, members };
+    this.#known.set(group, byJoin.set(join, membership));
+    return membership;
+  }
 }

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { membershipsOf } from '../../../src/autoscaler/membership.ts';
+import { Memberships } from '../../../src/autoscaler/membership.ts';
 import { CLUSTER_API, machine, namesMachine } from '../../support/machines.ts';
 import { node } from '../../support/objects.ts';
 import { viewOf } from '../../support/views.ts';
@@ -10,7 +10,7 @@ const GKE = 'https://www.googleapis.com/compute/v1/projects/p/zones/z/instanceGr
 function groupsOf(own, names, others = []) {
   const view = viewOf([own, ...others]);
   const groups = names.map((name) => ({ name, registered: 2, target: 2, arriving: 0 }));
-  return membershipsOf(view.get('Node', own.metadata.name), groups, view).map(({ group }) => group.name);
+  return new Memberships(groups, view).of(view.get('Node', own.metadata.name)).map(({ group }) => group.name);
 }
 
 test.each([

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { membershipsOf } from '../../../src/autoscaler/membership.ts';
+import { Memberships } from '../../../src/autoscaler/membership.ts';
 import { autoscalerStatus } from '../../../src/autoscaler/whereabouts.ts';
 import { parsePolicy } from '../../../src/policy/parse.ts';
 import { DEFAULT_POLICY } from '../../../src/policy/schema.ts';
@@ -105,7 +105,7 @@ test("the groups of 1.29's status are read, and joined to their nodes by their M
   const { view, capturedAt } = recording('groups/scale-up-withheld');
   const { countedGroups: groups, registered } = autoscalerStatus(view, DEFAULT_POLICY, capturedAt);
   expect([groups.length, registered]).toEqual([5, 9]);
-  expect(membershipsOf(view.get('Node', 'hook-2'), groups, view)).toMatchObject([
+  expect(new Memberships(groups, view).of(view.get('Node', 'hook-2'))).toMatchObject([
     { group: { name: 'MachineSet/openshift-machine-api/hook', registered: 2, target: 1 } },
   ]);
 });
