@@ -4,9 +4,12 @@ import { groupBy } from '../../api/group-by.ts';
 import { prepareFit } from '../../scheduler/fit.ts';
 import type { NodeInfo } from '../../scheduler/node-info.ts';
 import { placesOn, roomFinder } from '../../scheduler/placement.ts';
+import { pinnedTo } from './admission.ts';
 import type { Attempt, Created } from './attempt.ts';
 import { takeVolumes } from './claims.ts';
 import type { World } from './world.ts';
+
+const isDaemon = ({ workload }: Attempt): boolean => workload.kind === 'DaemonSet';
 
 /** Shares out `count`, each to whichever has the most room left. */
 export function levelled(rooms: readonly number[], count: number): number[] {
@@ -56,7 +59,9 @@ function settleInTurn(attempt: Attempt, world: World, atHome: boolean): void {
     .map(({ name }) => name);
   let next = 0;
   const nodeFor = ({ pod, home }: Created): NodeInfo | undefined => {
-    const prepared = prepareFit(pod, world.model);
+    // A DaemonSet's pod is pinned to its node, so a spread that honours node affinity counts no other.
+    const { spec } = pod.unscheduled;
+    const prepared = prepareFit(pod, world.model, isDaemon(attempt) && home ? pinnedTo(home, spec) : spec);
     for (let step = 0; prepared.blockers.length === 0 && step < (atHome ? 1 : names.length); step++) {
       const info = world.model.nodeInfo((atHome ? home : names[next++ % names.length]) ?? '');
       if (info && prepared.blockersOn(info).length === 0) return info;
@@ -84,7 +89,6 @@ export function settleAll(attempts: readonly Attempt[], world: World): void {
     if (before > 0) (attempt.isAlike ? settleAlike : settleInTurn)(attempt, world, atHome);
     return attempt.waiting.length < before;
   };
-  const isDaemon = ({ workload }: Attempt): boolean => workload.kind === 'DaemonSet';
   const inOrder = [...attempts.filter(isDaemon), ...attempts.filter((attempt) => !isDaemon(attempt))];
   // A pod that is replaced holds its place until then, so no other workload can count on that.
   for (const attempt of inOrder.filter(({ old }) => old.length > 0)) settle(attempt, true);

@@ -230,3 +230,13 @@ test('each replica takes devices of its own', async () => {
   const answer = await tryOne([NODES, deviceClass(DRIVER), gpusOn('a', 2), gpusOn('b', 1)], manifests);
   expect(answer).toMatchObject({ placed: 3, cause: 'ResourceClaim' });
 });
+
+test("a DaemonSet's spread counts only the pod's own node, unless it ignores node affinity", async () => {
+  const crowd = ['one', 'two'].map((name) => runningPod(name, 'a', { labels: { app: 'cache' } }));
+  const agent = (nodeAffinityPolicy) => {
+    const spread = { ...rule('cache', 'zone')[REQUIRED][0], maxSkew: 1, whenUnsatisfiable: 'DoNotSchedule' };
+    return workloadOf('DaemonSet', 'agent', { topologySpreadConstraints: [{ ...spread, nodeAffinityPolicy }] });
+  };
+  expect(await placedBy([NODES, crowd], [agent('Honor')])).toEqual([2]);
+  expect(await placedBy([NODES, crowd], [agent('Ignore')])).toEqual([1]);
+});
