@@ -34,6 +34,7 @@ suite('the demo', CONTROL_PLANE, () => {
     expect(result.stdout).toMatch(/compute-draining +ToBeDeletedByClusterAutoscaler/);
     expect(result.stdout.match(/^\$ taintwarden explain/gm)).toHaveLength(5);
     expect(result.stdout).toMatch(/Open file:.*page.html\n$/);
+    expect(result.stdout).toMatch(/^\$ taintwarden status\nNothing is stuck\./m);
     expect(result.page).toContain('compute-big: ToBeDeletedByClusterAutoscaler is orphaned');
   });
 

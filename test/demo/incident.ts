@@ -38,7 +38,7 @@ export async function cureIncident(warden) {
 
   chapter(`The controller runs, with confirmFor cut from 3m to ${CONFIRM_FOR}`);
   await warden.setPolicy(policyWith({ confirmFor: CONFIRM_FOR }));
-  const controller = await warden.start();
+  const controller = await warden.start(['--leader-elect']);
   let told = 0;
   await eventually(() => {
     const lines = controller.logs().filter(({ node, key = HARD }) => node && key === HARD);

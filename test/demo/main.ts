@@ -24,6 +24,8 @@ async function onRealCluster() {
   const plane = await startControlPlane();
   try {
     const warden = await install(plane);
+    // The controller runs as a process here, so its Deployment would only show as stuck.
+    await plane.api.delete('/apis/apps/v1/namespaces/taintwarden/deployments/taintwarden');
     const page = await cureIncident(warden);
     for (const [scenario, title] of Object.entries(OTHER_INCIDENTS)) {
       await warden.reset();
