@@ -74,12 +74,14 @@ export class LeaderElection {
     const lost = new AbortController();
     const done = new AbortController();
     const lose = (): void => lost.abort(new Error('this replica no longer holds the lease'));
+    // Whatever a leader that threw has left running must not outlast the lease.
+    const signal = AbortSignal.any([lost.signal, done.signal]);
     const assertHeld = (): void => {
       if (clock.elapsed() >= this.#heldUntil) lose();
-      lost.signal.throwIfAborted();
+      signal.throwIfAborted();
     };
     logger.info({ identity }, 'became the leader');
-    const leading = lead({ signal: lost.signal, assertHeld });
+    const leading = lead({ signal, assertHeld });
     // Its failure is met below, once the lease is no longer being renewed.
     leading.catch(() => {}).finally(() => done.abort());
 

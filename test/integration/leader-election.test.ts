@@ -65,6 +65,15 @@ suite('leader election', CONTROL_PLANE, () => {
     return self;
   }
 
+  test('a term ends with its leader, so that nothing that it left running writes without the lease', async () => {
+    const one = candidate('a');
+    const term = await one.leads();
+    term.assertHeld();
+    await one.stop();
+    expect(term.signal.aborted).toBe(true);
+    expect(() => term.assertHeld()).toThrow();
+  });
+
   test('of candidates that start together one leads, and renews its lease in one unbroken term', async () => {
     const all = ['a', 'b', 'c'].map((identity) => candidate(identity));
     const first = await eventually(spec);
