@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { useAuditLog } from '../support/audit-log.ts';
 import { refusedWith } from '../support/diagnoses.ts';
 import { useInstallation } from '../support/installation.ts';
 import { HARD, node, pod } from '../support/objects.ts';
@@ -116,7 +117,8 @@ suite('stuck pods in the controller', CONTROL_PLANE, () => {
 });
 
 suite('a cluster whose scheduler is down', CONTROL_PLANE, () => {
-  const warden = useInstallation({ scheduler: false });
+  const audit = useAuditLog('system:serviceaccount:taintwarden:taintwarden');
+  const warden = useInstallation({ scheduler: false, apiServerFlags: audit.apiServerFlags });
 
   test('a refusal in other words is diagnosed again, with no further read', async () => {
     const refusal = (reason) => refusedWith(`0/1 nodes are available: 1 ${reason}.`);
@@ -127,13 +129,19 @@ suite('a cluster whose scheduler is down', CONTROL_PLANE, () => {
     await warden.setPolicy(policyWith({}, { pods: { pendingFor: '1s' } }));
     const controller = await warden.start();
     const isCountedAs = (cause) => async () => (await controller.metric('taintwarden_pending_pods', { cause })) === 1;
-    const reads = () => controller.metric('rest_client_requests_total', { method: 'GET' });
+    // Meanwhile it asks why its own Deployment has no pod, which is in another namespace.
+    const reads = () =>
+      audit
+        .requests()
+        .filter(({ verb, objectRef }) => ['get', 'list'].includes(verb) && objectRef?.namespace === 'default')
+        .map(({ objectRef }) => objectRef.resource);
     await eventually(isCountedAs('VolumeCapacity'));
-    const readsBefore = await reads();
+    const readsBefore = reads();
+    expect(readsBefore).toEqual(expect.arrayContaining(['events', 'limitranges']));
 
     await warden.plane.api.setStatus(pod('waiting'), refusal('cannot allocate all claims'));
     await eventually(isCountedAs('ResourceClaim'));
-    expect(await reads()).toBe(readsBefore);
+    expect(reads()).toEqual(readsBefore);
   });
 
   test('a pod that fits is reported as unattended, with no change to prompt it', async () => {

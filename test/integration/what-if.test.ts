@@ -1,9 +1,7 @@
-import { readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { afterAll, beforeAll, expect, it } from 'vitest';
+import { useAuditLog } from '../support/audit-log.ts';
 import { startControlPlane } from '../support/control-plane.ts';
 import { node } from '../support/objects.ts';
-import { removeScratch, scratchFolder } from '../support/processes.ts';
 import { taintwarden } from '../support/product.ts';
 import { CONTROL_PLANE } from '../support/programs.ts';
 import { suite } from '../support/suite.ts';
@@ -50,19 +48,13 @@ const MANIFESTS = [
 ];
 
 suite('what-if, against a real cluster', CONTROL_PLANE, () => {
-  const folder = scratchFolder();
-  const auditLog = join(folder, 'audit.log');
+  const audit = useAuditLog('admin');
   let plane;
 
   beforeAll(async () => {
-    const rules = [{ level: 'Metadata', users: ['admin'], omitStages: ['ResponseComplete'] }];
-    writeFileSync(
-      join(folder, 'policy.json'),
-      JSON.stringify({ apiVersion: 'audit.k8s.io/v1', kind: 'Policy', rules }),
-    );
     plane = await startControlPlane({
       controllers: ['deployment', 'replicaset', 'statefulset', 'resourcequota', 'persistentvolume-binder'],
-      apiServerFlags: { 'audit-policy-file': join(folder, 'policy.json'), 'audit-log-path': auditLog },
+      apiServerFlags: audit.apiServerFlags,
     });
     for (const one of CLUSTER) await plane.api.create(one);
     await eventually(async () => (await plane.api.get(quota('share'))).status.used !== undefined);
@@ -72,7 +64,6 @@ suite('what-if, against a real cluster', CONTROL_PLANE, () => {
   });
   afterAll(async () => {
     await plane?.stop();
-    removeScratch(folder);
   });
 
   const ask = async (...source) => {
@@ -92,11 +83,10 @@ suite('what-if, against a real cluster', CONTROL_PLANE, () => {
       { placed: 4, cause: 'CreationRefused' },
       { placed: 2, cause: 'VolumeUnbound' },
     ]);
-    const requests = readFileSync(auditLog, 'utf8')
-      .trim()
-      .split('\n')
-      .map((line) => JSON.parse(line));
-    const verbs = requests.filter(({ userAgent }) => userAgent.startsWith('taintwarden')).map(({ verb }) => verb);
+    const verbs = audit
+      .requests()
+      .filter(({ userAgent }) => userAgent.startsWith('taintwarden'))
+      .map(({ verb }) => verb);
     expect([...new Set(verbs)].sort()).toEqual(['get', 'list']);
     const snapshot = plane.file('snapshot.json', (await taintwarden(['snapshot', ...live()])).stdout);
     expect(await ask('-f', snapshot)).toEqual(answers);
