@@ -42,6 +42,8 @@ export class ClusterStore implements ClusterView {
   readonly #finishedByNode = new Map<string, readonly Pod[]>();
   readonly #autoscalers = new Set<Pod>();
   readonly #unscheduled = new Set<UnscheduledPod>();
+  /** The same list until one of them changes, so that an index of it lasts as long. */
+  #unscheduledList: readonly UnscheduledPod[] | undefined;
   readonly #eventsBySubject = new Map<string, readonly ClusterEvent[]>();
   readonly #gaps = new Map<Kind, Gap>();
   /** During a relist. An array takes a third of a set's memory, and all kinds may be listed at once. */
@@ -80,7 +82,8 @@ export class ClusterStore implements ClusterView {
   }
 
   unscheduledPods(): Iterable<UnscheduledPod> {
-    return this.#unscheduled;
+    this.#unscheduledList ??= [...this.#unscheduled];
+    return this.#unscheduledList;
   }
 
   eventsAbout(kind: string, name: string, namespace = ''): readonly ClusterEvent[] {
@@ -168,6 +171,7 @@ export class ClusterStore implements ClusterView {
     const byNode = (pod: Pod): Map<string, readonly Pod[]> =>
       isFinished(pod) ? this.#finishedByNode : this.#podsByNode;
     if (before?.nodeName) takeFrom(byNode(before), before.nodeName, before);
+    if (before?.unscheduled || after?.unscheduled) this.#unscheduledList = undefined;
     if (before && awaitsNode(before)) this.#unscheduled.delete(before);
     if (before) this.#autoscalers.delete(before);
     if (after?.nodeName && !isSpent(after)) addTo(byNode(after), after.nodeName, after);

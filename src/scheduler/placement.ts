@@ -1,6 +1,7 @@
 // Places many pods one after another, as the scheduler would, and adds nodes as an autoscaler would.
 
 import type { V1PodSpec } from '@kubernetes/client-node';
+import { memoized } from '../api/memoized.ts';
 import { HOSTNAME } from '../api/places.ts';
 import type { Amounts } from '../api/quantity.ts';
 import { REQUIRED } from '../api/schema/pod-spec.ts';
@@ -55,9 +56,9 @@ function named(node: Node, name: string): Node {
 }
 
 /** For the filters that look at no other node. */
-export function newNodeInfo({ node, daemons }: NodeTemplate, name: string): NodeInfo {
-  return new NodeInfo(named(node, name), daemons);
-}
+export const newNodeInfo = memoized(
+  ({ node, daemons }: NodeTemplate): NodeInfo => new NodeInfo(named(node, newNodeName(1)), daemons),
+);
 
 export function withNewNode(model: ClusterModel, { node, daemons }: NodeTemplate, name: string): ClusterModel {
   return model.withNode(named(node, name), daemons);
@@ -107,15 +108,19 @@ export function roomFinder(pod: UnscheduledPod, model: ClusterModel): (info: Nod
       : 0;
 }
 
+function nodesToTry(model: ClusterModel, { nodeNames }: PlacementOptions): readonly NodeInfo[] {
+  return nodeNames?.flatMap((name) => model.nodeInfo(name) ?? []) ?? model.nodes;
+}
+
 function placeAtOnce(pod: UnscheduledPod, count: number, model: ClusterModel, options: PlacementOptions): Placement {
   const roomOn = roomFinder(pod, model);
   let left = count;
-  for (const info of options.nodeNames?.map((name) => model.nodeInfo(name)) ?? model.nodes) {
+  for (const info of nodesToTry(model, options)) {
     left -= Math.min(left, roomOn(info));
     if (left === 0) break;
   }
   const added = (options.supplies ?? []).map(({ template, most }) => {
-    const each = roomOn(newNodeInfo(template, newNodeName(1)));
+    const each = roomOn(newNodeInfo(template));
     const nodes = each > 0 ? Math.min(most, Math.ceil(left / each)) : 0;
     left -= Math.min(left, nodes * each);
     return nodes;
@@ -125,28 +130,28 @@ function placeAtOnce(pod: UnscheduledPod, count: number, model: ClusterModel, op
 
 /** The nodes that may yet take a pod of one spec. To place pods only ever closes a node, but for the rules on neighbours. */
 class Hopefuls {
-  readonly #names: readonly string[];
+  readonly #nodes: readonly NodeInfo[];
   /** Those before `#next` that were closed only by such a rule, or not at all. */
-  readonly #kept = new Set<string>();
+  readonly #kept = new Set<NodeInfo>();
   #next = 0;
 
-  constructor(names: readonly string[]) {
-    this.#names = names;
+  constructor(nodes: readonly NodeInfo[]) {
+    this.#nodes = nodes;
   }
 
   /** In their order. It looks no further than it is asked to. */
-  *open(blockersOn: (name: string) => readonly NodeBlocker[]): Generator<string, undefined> {
-    const seen = this.#kept.values();
-    for (let name = this.#take(seen); name !== undefined; name = this.#take(seen)) {
-      const blockers = blockersOn(name);
-      if (blockers.every(dependsOnOtherPods)) this.#kept.add(name);
-      else this.#kept.delete(name);
-      if (blockers.length === 0) yield name;
+  *open(blockersOn: (info: NodeInfo) => readonly NodeBlocker[]): Generator<NodeInfo, undefined> {
+    for (const info of this.#kept) {
+      const blockers = blockersOn(info);
+      if (!blockers.every(dependsOnOtherPods)) this.#kept.delete(info);
+      if (blockers.length === 0) yield info;
     }
-  }
-
-  #take(seen: Iterator<string, undefined>): string | undefined {
-    return seen.next().value ?? this.#names[this.#next++];
+    while (this.#next < this.#nodes.length) {
+      const info = this.#nodes[this.#next++] as NodeInfo;
+      const blockers = blockersOn(info);
+      if (blockers.every(dependsOnOtherPods)) this.#kept.add(info);
+      if (blockers.length === 0) yield info;
+    }
   }
 }
 
@@ -154,22 +159,25 @@ function placeInTurn(pods: readonly UnscheduledPod[], start: ClusterModel, optio
   const { supplies = [] } = options;
   const added = supplies.map(() => 0);
   const tried = pods.slice(0, MAX_STEPS);
-  const names = options.nodeNames ?? start.nodes.map(({ node }) => node.name);
+  const nodes = nodesToTry(start, options);
+  /** A node goes by its first state. These are the states of those that have since taken a pod. */
+  const filled = new Map<NodeInfo, NodeInfo>();
   const hopefulsBySpec = new Map<V1PodSpec, Hopefuls>();
-  const newNodes: string[] = [];
+  const newNodes: NodeInfo[] = [];
   let [model, placed, isSure] = [start, 0, true];
   // Pods that must be near each other all follow the first, and the scheduler may put that on any of these.
-  let firstChoices: readonly string[] = [];
+  let firstChoices: readonly NodeInfo[] = [];
 
-  const addNodeFor = (pod: UnscheduledPod): string | undefined => {
+  const addNodeFor = (pod: UnscheduledPod): NodeInfo | undefined => {
     const name = newNodeName(newNodes.length + 1);
     for (const [index, { template, most }] of supplies.entries()) {
       const grown = (added[index] ?? 0) < most && withNewNode(model, template, name);
-      if (!grown || prepareFit(pod, grown).blockersOn(grown.nodeInfo(name) as NodeInfo).length > 0) continue;
+      const info = grown && grown.nodeInfo(name);
+      if (!info || prepareFit(pod, grown).blockersOn(info).length > 0) continue;
       model = grown;
       added[index] = (added[index] ?? 0) + 1;
-      newNodes.push(name);
-      return name;
+      newNodes.push(info);
+      return info;
     }
     return undefined;
   };
@@ -178,20 +186,21 @@ function placeInTurn(pods: readonly UnscheduledPod[], start: ClusterModel, optio
     const prepared = prepareFit(pod, model);
     if (fitsNowhere(prepared)) continue;
     const { spec } = pod.unscheduled;
-    const blockersOn = (name: string): readonly NodeBlocker[] => prepared.blockersOn(model.nodeInfo(name) as NodeInfo);
-    const hopefuls = hopefulsBySpec.get(spec) ?? new Hopefuls(names);
+    const blockersOn = (info: NodeInfo): readonly NodeBlocker[] => prepared.blockersOn(filled.get(info) ?? info);
+    const hopefuls = hopefulsBySpec.get(spec) ?? new Hopefuls(nodes);
     hopefulsBySpec.set(spec, hopefuls);
     const target =
       hopefuls.open(blockersOn).next().value ??
-      newNodes.find((name) => blockersOn(name).length === 0) ??
+      newNodes.find((info) => blockersOn(info).length === 0) ??
       addNodeFor(pod);
-    const isClosedByChoice = (name: string): boolean => blockersOn(name).some(({ code }) => code === 'PodAffinity');
+    const isClosedByChoice = (info: NodeInfo): boolean => blockersOn(info).some(({ code }) => code === 'PodAffinity');
     isSure &&= !prepared.unchecked.some(isAboutDevices) && !firstChoices.some(isClosedByChoice);
     firstChoices = placed === 0 && spec.affinity?.podAffinity?.[REQUIRED]?.length ? [...hopefuls.open(blockersOn)] : [];
     if (target === undefined && pods.every(({ unscheduled }) => unscheduled.spec === spec))
       return { placed, added, isExact: isSure };
     if (target === undefined) continue;
-    model = model.withPod(pod, target);
+    model = model.withPod(pod, target.node.name);
+    filled.set(target, model.nodeInfo(target.node.name) as NodeInfo);
     placed++;
   }
   const scale = pods.length / tried.length;

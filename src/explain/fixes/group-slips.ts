@@ -1,14 +1,14 @@
 // A slip in the pod that keeps a group from adding a node for it. The group may have no node to try the fix on.
 
 import { prepareFit } from '../../scheduler/fit.ts';
-import { newNodeInfo, newNodeName, place } from '../../scheduler/placement.ts';
+import { newNodeInfo, place } from '../../scheduler/placement.ts';
 import { causeOf } from '../causes/index.ts';
 import type { Facts } from '../context.ts';
 import { obstaclesOn } from '../misses.ts';
 import type { NodeFit } from '../node-set.ts';
 import { waitingReplicas } from '../waiting.ts';
 import { type Prospect, prospectsOf } from './prospects.ts';
-import { editorOf, trialKeyOf } from './reach.ts';
+import { editorOf, placedAfter, trialKeyOf } from './reach.ts';
 import { applyEdits, type Fix, type Remedy } from './remedy.ts';
 
 /** The corrections of the pod's own slips that bear on this node. */
@@ -27,7 +27,7 @@ interface Opening extends Prospect {
 
 function openingOf(prospect: Prospect, facts: Facts): Opening | undefined {
   const { pod, fit, context } = facts;
-  const info = newNodeInfo(prospect.template, newNodeName(1));
+  const info = newNodeInfo(prospect.template);
   const slips = slipsOn({ node: info.node, blockers: fit.blockersOn(info) }, facts);
   const spec = slips.length > 0 && applyEdits(pod.unscheduled.spec, slips)?.spec;
   return spec && prepareFit(pod, context.model, spec).blockersOn(info).length === 0
@@ -38,12 +38,13 @@ function openingOf(prospect: Prospect, facts: Facts): Opening | undefined {
 function fixThrough({ group, template, most, slips }: Opening, { pod, context }: Facts): Fix | undefined {
   const { model } = context;
   const pods = waitingReplicas(pod, context);
+  // Today's nodes take them all, and the search among those says so.
+  if (pods.length > 1 && placedAfter(slips, pods, model).placed === pods.length) return undefined;
   const name = `${group.pool ? 'NodePool' : 'group'} ${group.name}`;
   const trial = JSON.stringify([trialKeyOf(pods, model), name, most, slips.map(({ text }) => text)]);
   const { placed, added, isExact } = model.derive(`slips through a group ${trial}`, () =>
     place(pods, model, { specOf: editorOf(slips), supplies: [{ template, most: most || pods.length }] }),
   );
-  // Today's nodes take them all, and the search among those says so.
   if (!added[0]) return undefined;
   const raise: Remedy = {
     type: 'raise-limit',

@@ -19,8 +19,9 @@ function wordsFor(pod: UnscheduledPod, fit: Fit, { view }: DiagnosisContext): [s
       `The scheduler fails on a selector of the pod's devices: ${quotation(error)}. One such error keeps the pod off every node.`,
       'correct that selector, in the claim or in its class, so that it holds for every device that it is tried on',
     ];
+  if (!fit.unchecked.some(isAboutDevices)) return undefined;
   const reason = decodedRefusalOf(pod)?.reasons.find(({ code }) => code === 'ResourceClaim');
-  if (!reason || !fit.unchecked.some(isAboutDevices)) return undefined;
+  if (!reason) return undefined;
   const className = /device class ([\w.-]+) does not exist/.exec(refusal)?.[1];
   if (className && view.gap('DeviceClass'))
     return [

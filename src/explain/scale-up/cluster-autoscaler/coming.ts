@@ -64,10 +64,10 @@ export function requested(inquiry: Inquiry): ScaleUp | undefined {
     const { group } = trial;
     // It has given the nodes that were coming then to other pods.
     if (word.refusal && (word.latest?.at ?? 0) >= (group.growingSince ?? 0)) continue;
-    if (group.fault?.type === 'backoff' || standingFailureOf(group, inquiry)) continue;
     const since = askedSince(trial, inquiry);
-    const machines = unjoinedMachines(group, context);
     if (since === undefined || context.now - since > settings.provisionTime) continue;
+    if (group.fault?.type === 'backoff' || standingFailureOf(group, inquiry)) continue;
+    const machines = unjoinedMachines(group, context);
     if (machines.length > 0 && machines.every(({ hasFailed, isRefused }) => hasFailed || isRefused)) continue;
     const count = Math.max(arrivingIn(group, inquiry), 1);
     const problem = machines.find((machine) => machine.problem)?.problem;

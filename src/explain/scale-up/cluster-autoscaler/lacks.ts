@@ -1,5 +1,6 @@
 // What each group's new node lacks, in words.
 
+import { memoized } from '../../../api/memoized.ts';
 import type { NodeBlocker } from '../../../scheduler/plugins.ts';
 import { counted, listed } from '../../../text/words.ts';
 import { formatAmount } from '../../amounts.ts';
@@ -13,7 +14,7 @@ import { type Inquiry, isAtMaximum, type Trial } from './trials.ts';
 const MAX_LINES = 4;
 
 /** Those that were tried. A group with the labels that the pod asks for comes before any without. */
-export function nearestFirst(trials: readonly Trial[]): Trial[] {
+export const nearestFirst = memoized((trials: readonly Trial[]): readonly Trial[] => {
   const ranked = trials.flatMap((trial) => {
     const { blockers } = trial;
     if (!blockers) return [];
@@ -23,7 +24,7 @@ export function nearestFirst(trials: readonly Trial[]): Trial[] {
     return [{ trial, rank: elsewhere - (trial.isNamed ? 100 : 0) + 10 * obstacles + shortfall(blockers) }];
   });
   return ranked.sort((a, b) => a.rank - b.rank).map(({ trial }) => trial);
-}
+});
 
 function clauseOf(blocker: NodeBlocker, inquiry: Inquiry): string {
   if (blocker.code !== 'InsufficientResource')

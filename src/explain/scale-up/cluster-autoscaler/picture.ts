@@ -13,7 +13,7 @@ import type { Node } from '../../../resources/node.ts';
 import type { Pod } from '../../../resources/pod.ts';
 import type { ClusterModel } from '../../../scheduler/model.ts';
 import type { NodeInfo } from '../../../scheduler/node-info.ts';
-import { newNodeInfo, newNodeName } from '../../../scheduler/placement.ts';
+import { newNodeInfo } from '../../../scheduler/placement.ts';
 import type { DiagnosisContext } from '../../context.ts';
 
 export interface PicturedGroup {
@@ -63,7 +63,7 @@ function sketchesOf(
     let sketch = known?.get(group.id);
     if (!sketch || !areSame(sketch.sources, sources) || !areSame(sketch.pods, podsLike(sketch.template))) {
       const template = templateOf(group, model, settings, startedAt);
-      sketch = { template, info: template && newNodeInfo(template, newNodeName(1)), sources, pods: podsLike(template) };
+      sketch = { template, info: template && newNodeInfo(template), sources, pods: podsLike(template) };
     }
     sketches.set(group.id, sketch);
     return { group, template: sketch.template, info: sketch.info };

@@ -1,6 +1,7 @@
 // How many nodes of which groups all the waiting pods need, and the limits that stand in their way.
 
 import { groupBy } from '../../../api/group-by.ts';
+import { memoized } from '../../../api/memoized.ts';
 import { HARD_TAINT } from '../../../api/well-known.ts';
 import { awaitsGpus } from '../../../groups/gpus.ts';
 import type { NodeGroup } from '../../../groups/group.ts';
@@ -22,8 +23,14 @@ export interface Plan extends Reach {
   readonly excesses: readonly Excess[];
 }
 
+/** Each of thousands of pods asks about every group. */
+const lastJoinOf = memoized((nodes: readonly Node[]): number =>
+  nodes.reduce((last, { createdAt = 0 }) => Math.max(last, createdAt), 0),
+);
+
 /** Its nodes that have joined of late, and are not Ready, await their GPUs or still have a start-up taint. */
 export function startingNodes({ nodes }: NodeGroup, { settings, context }: Inquiry): Node[] {
+  if (context.now - lastJoinOf(nodes) >= settings.provisionTime) return [];
   return nodes.filter(
     (node) =>
       context.now - (node.createdAt ?? 0) < settings.provisionTime &&

@@ -56,6 +56,13 @@ export const isRoomBlocker = ({ code }: NodeBlocker): boolean =>
 
 const isUnseen = (blocker: NodeBlocker): boolean => blocker.code === 'ResourceClaim' && blocker.why === 'unseen';
 
+const daemonNamesOf = memoized(({ daemons }: NodeTemplate): string =>
+  daemons
+    .map(({ namespace, name, owner }) => `${namespace}/${owner?.name ?? name}`)
+    .sort()
+    .join(),
+);
+
 type Neighbours = (template: NodeTemplate) => readonly NodeBlocker[];
 
 /**
@@ -75,7 +82,7 @@ function neighboursOf({ pod, context }: Situation): Neighbours {
     const rules = [...ownRules, ...daemons.flatMap(({ footprint }) => footprint.antiAffinity)];
     const key = JSON.stringify([
       rules.map(({ topologyKey }) => topologyKey !== HOSTNAME && node.labels[topologyKey]),
-      daemons.map(({ namespace, name, owner }) => `${namespace}/${owner?.name ?? name}`).sort(),
+      daemonNamesOf(template),
     ]);
     if (!known.has(key)) {
       const grown = withNewNode(context.model, template, newNodeName(1));
