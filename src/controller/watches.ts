@@ -48,7 +48,8 @@ export class Watches {
     for (const kind of KINDS.filter(isBuiltIn)) {
       if (RESOURCES[kind].reading.type === 'on-demand' || kind === 'ConfigMap') continue;
       const lazily = kind === 'Node' && { protobuf: deferred(NODE.schema.decoder) };
-      this.#watch(kind, { ...watchedObjects(kind), ...lazily }, this.#signal);
+      // Pods are nearly all of the first sync, and what a removal reads of them comes from that cache in any case.
+      this.#watch(kind, { ...watchedObjects(kind), ...lazily, mayLag: kind === 'Pod' }, this.#signal);
     }
     void this.#groups.run(this.#signal);
     void this.#followRelease();

@@ -25,6 +25,8 @@ export interface CallOptions {
   readonly buffer?: BodyBuffer;
   /** With this, protobuf is asked for. A server that answers in JSON all the same is still understood. */
   readonly fromProtobuf?: (body: Buffer) => unknown;
+  /** Takes the place of `fromProtobuf`, for an answer that may be too large to hold. */
+  readonly followProtobuf?: (body: IncomingMessage) => Promise<unknown>;
 }
 
 interface Call extends CallOptions {
@@ -126,6 +128,7 @@ export class KubeClient {
 
   #call<T>(call: Call): Promise<T> {
     return this.#exchange(call, async (response) => {
+      if (call.followProtobuf && isProtobuf(response)) return call.followProtobuf(response);
       const body = await bodyOf(response, call.buffer);
       return call.fromProtobuf && isProtobuf(response) ? call.fromProtobuf(body) : JSON.parse(body.toString());
     });
@@ -179,9 +182,12 @@ export class KubeClient {
     );
     const headers = {
       ...credentials.headers,
-      accept: call.fromProtobuf ? `${PROTOBUF}, application/json` : 'application/json',
+      accept: (call.fromProtobuf ?? call.followProtobuf) ? `${PROTOBUF}, application/json` : 'application/json',
       'user-agent': this.#options.userAgent,
-      ...(this.#options.compress && mayCompress && !query.watch && { 'accept-encoding': 'gzip' }),
+      ...(this.#options.compress &&
+        mayCompress &&
+        !query.watch &&
+        !call.followProtobuf && { 'accept-encoding': 'gzip' }),
       ...(body !== undefined && {
         'content-type': method === 'PATCH' ? 'application/merge-patch+json' : 'application/json',
       }),

@@ -113,7 +113,14 @@ export class Informer<T extends Versioned> {
     this.#sink.beginList();
     const put = (object: T): void => this.#deliver('put', object);
     const { client, clock } = this.#options;
-    const resourceVersion = await listAll(client, { ...this.#collection, patience: PAGE_PATIENCE }, put, signal);
+    // A later list must not go back in time, nor fail again for want of pages.
+    const mayLag = this.#collection.mayLag && !this.#hasSynced && !this.settled;
+    const resourceVersion = await listAll(
+      client,
+      { ...this.#collection, patience: PAGE_PATIENCE, mayLag },
+      put,
+      signal,
+    );
     this.#sink.endList();
     this.#hasSynced = true;
     this.#currentAt = clock.elapsed();

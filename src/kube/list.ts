@@ -2,7 +2,7 @@ import { setImmediate } from 'node:timers/promises';
 import type { Decoder } from '../api/schema/protobuf.ts';
 import { BodyBuffer } from './body-buffer.ts';
 import type { KubeClient, Query } from './client.ts';
-import { decodeList } from './protobuf.ts';
+import { decodeList, followList } from './protobuf.ts';
 
 export interface Collection {
   readonly path: string;
@@ -14,10 +14,15 @@ export interface Collection {
   readonly patience?: number;
   /** Decodes one item. With it, lists and watches are asked for in protobuf, which costs both ends a fraction of JSON. */
   readonly protobuf?: Decoder;
+  /**
+   * The list may come from the API server's cache, which costs it a third of the CPU that pages from etcd do. The cache
+   * can lag, and it ignores the page size, so this needs `protobuf`.
+   */
+  readonly mayLag?: boolean;
 }
 
 interface ListPage<T> {
-  readonly items: Iterable<T> | null;
+  readonly items?: Iterable<T> | null;
   readonly metadata: { readonly continue?: string; readonly resourceVersion: string };
 }
 
@@ -36,7 +41,7 @@ async function handOver<T>(items: Iterable<T>, visit: (item: T) => void): Promis
 /** Hands over every item, holding at most two pages, and returns the resourceVersion to watch from. */
 export async function listAll<T>(
   client: KubeClient,
-  { path, query, pageSize = PAGE_SIZE, protobuf, isDispensable, patience }: Collection,
+  { path, query, pageSize = PAGE_SIZE, protobuf, isDispensable, patience, mayLag }: Collection,
   visit: (item: T) => void,
   signal?: AbortSignal,
 ): Promise<string> {
@@ -46,7 +51,13 @@ export async function listAll<T>(
   const fetchPage = (token?: string): Promise<ListPage<T>> => {
     const paging = { ...query, limit: pageSize, continue: token };
     const buffer = buffers[pages++ % buffers.length];
-    return client.get(path, { query: paging, signal, large: !isDispensable, patience, buffer, fromProtobuf });
+    const call = { query: paging, signal, large: !isDispensable, patience, buffer };
+    if (!mayLag || !protobuf || token) return client.get(path, { ...call, fromProtobuf });
+    return client.get(path, {
+      ...call,
+      query: { ...paging, resourceVersion: '0' },
+      followProtobuf: async (body) => ({ metadata: await followList(body, protobuf, (item) => visit(item as T)) }),
+    });
   };
   for (let page = await fetchPage(); ; ) {
     const { items, metadata } = page;

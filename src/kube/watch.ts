@@ -1,7 +1,7 @@
-import { finished } from 'node:stream/promises';
 import { messageOf } from '../text/input-error.ts';
 import { isProtobuf } from './answer.ts';
 import { ApiError } from './api-error.ts';
+import { takeAsItArrives } from './arriving-bytes.ts';
 import type { KubeClient } from './client.ts';
 import type { Collection } from './list.ts';
 import { decodeWatchEvent } from './protobuf.ts';
@@ -35,9 +35,6 @@ interface Format {
   cut(bytes: Buffer): Cut;
   parse(message: Buffer): unknown;
 }
-
-/** Node would hand over megabytes of a backlog in one turn of the event loop. */
-const BYTES_PER_TURN = 128 * 1024;
 
 const JSON_LINES: Format = {
   cut(bytes: Buffer): Cut {
@@ -77,29 +74,15 @@ export async function watch<T>(
   try {
     onOpen();
     const format = fromProtobuf && isProtobuf(response) ? { cut: cutFrame, parse: fromProtobuf } : JSON_LINES;
-    let unread: Buffer = Buffer.alloc(0);
-    let bytesInTurn = 0;
-    // An iterator would cost several promises for each event.
-    response.on('data', (chunk: Buffer) => {
-      if (response.destroyed) return;
+    await takeAsItArrives(response, (bytes) => {
       idle.refresh();
-      bytesInTurn += chunk.length;
-      if (bytesInTurn > BYTES_PER_TURN) {
-        bytesInTurn = 0;
-        response.pause();
-        setImmediate(() => response.resume());
+      let unread = bytes;
+      for (let cut = format.cut(unread); cut; cut = format.cut(unread)) {
+        unread = cut.rest;
+        visit(eventIn(cut.message, format));
       }
-      unread = unread.length > 0 ? Buffer.concat([unread, chunk]) : chunk;
-      try {
-        for (let cut = format.cut(unread); cut; cut = format.cut(unread)) {
-          unread = cut.rest;
-          visit(eventIn(cut.message, format));
-        }
-      } catch (error) {
-        response.destroy(error as Error);
-      }
+      return bytes.length - unread.length;
     });
-    await finished(response);
   } catch (error) {
     throw error instanceof ApiError ? error : new ApiError(0, `the watch broke: ${messageOf(error)}`);
   } finally {

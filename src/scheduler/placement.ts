@@ -171,9 +171,10 @@ function placeInTurn(pods: readonly UnscheduledPod[], start: ClusterModel, optio
   const addNodeFor = (pod: UnscheduledPod): NodeInfo | undefined => {
     const name = newNodeName(newNodes.length + 1);
     for (const [index, { template, most }] of supplies.entries()) {
-      const grown = (added[index] ?? 0) < most && withNewNode(model, template, name);
-      const info = grown && grown.nodeInfo(name);
-      if (!info || prepareFit(pod, grown).blockersOn(info).length > 0) continue;
+      if ((added[index] ?? 0) >= most) continue;
+      const grown = withNewNode(model, template, name);
+      const info = grown.nodeInfo(name) as NodeInfo;
+      if (prepareFit(pod, grown).blockersOn(info).length > 0) continue;
       model = grown;
       added[index] = (added[index] ?? 0) + 1;
       newNodes.push(info);
