@@ -81,14 +81,26 @@ function fromText(whole: string): AutoscalerStatus {
   return statusOf(section('Health'), section('ScaleDown'), registered, groupsInText(ofGroups));
 }
 
+// It is rewritten every few seconds, and js-yaml reads that of 200 groups ten times faster than `yaml`.
+const loaded = (text: string): YamlStatus => load(text, { schema: CORE_SCHEMA }) as YamlStatus;
+
+/** The groups are nearly all of a status, and from one loop to the next most often only their probe times differ. */
+let lastGroups: { readonly gist: string; readonly groups: readonly ReportedGroup[] } | undefined;
+
+function groupsIn(section: string): readonly ReportedGroup[] {
+  const gist = section.replace(/^ +lastProbeTime: "?[\w:.+-]+"?$/gm, '');
+  if (lastGroups?.gist !== gist) lastGroups = { gist, groups: groupsInYaml(loaded(section).nodeGroups) };
+  return lastGroups.groups;
+}
+
 export function parseAutoscalerStatus(text: string): AutoscalerStatus | undefined {
   if (/^Cluster-wide:/m.test(text)) return fromText(text);
   try {
-    // It is rewritten every few seconds, and js-yaml reads that of 200 groups ten times faster than `yaml`.
-    const { clusterWide, nodeGroups } = load(text, { schema: CORE_SCHEMA }) as YamlStatus;
+    const section = text.split(/^(?=\w)/m).find((one) => one.startsWith('nodeGroups:'));
+    const { clusterWide, nodeGroups } = loaded(section ? text.replace(section, '') : text);
     const { scaleDown, health } = clusterWide;
     const registered = nodeCounts.safeParse(health?.nodeCounts).data?.registered.total;
-    return statusOf(health, scaleDown, registered, groupsInYaml(nodeGroups));
+    return statusOf(health, scaleDown, registered, section ? groupsIn(section) : groupsInYaml(nodeGroups));
   } catch {
     return undefined;
   }

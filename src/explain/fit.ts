@@ -52,6 +52,7 @@ export function fitEverywhere(pod: UnscheduledPod, model: ClusterModel): Fit {
 
   const infoAt = (position: number): NodeInfo => model.nodes[position] as NodeInfo;
   const table = {
+    size: model.nodes.length,
     nodeAt: (position: number) => infoAt(position).node,
     fitAt: (position: number): NodeFit => ({
       node: infoAt(position).node,

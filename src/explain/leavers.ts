@@ -3,6 +3,7 @@
 import type { Node } from '../resources/node.ts';
 import type { Pod, UnscheduledPod } from '../resources/pod.ts';
 import { fitsWithout, holderOf, isHeldByPods, leaversOf, mayLift } from '../scheduler/departures.ts';
+import type { ClusterModel } from '../scheduler/model.ts';
 import { MINUTE } from '../text/time.ts';
 import { counted } from '../text/words.ts';
 import type { DiagnosisContext } from './context.ts';
@@ -36,6 +37,11 @@ export function isOverdue({ deletionAt }: Pod, now: number): boolean {
 
 export const isTerminating = ({ deletionAt }: Pod): boolean => deletionAt !== undefined;
 
+/** The names of those that have a terminating pod. */
+export function emptyingNodes(model: ClusterModel): ReadonlyMap<string, number> {
+  return model.tally('terminating', ({ node, pods }) => (pods.some(isTerminating) ? [node.name] : []));
+}
+
 function search(
   pod: UnscheduledPod,
   fit: Fit,
@@ -43,7 +49,7 @@ function search(
   only: string | undefined,
 ): AwaitedRoom | undefined {
   const { model, now } = context;
-  const emptying = model.tally('terminating', ({ node, pods }) => (pods.some(isTerminating) ? [node.name] : []));
+  const emptying = emptyingNodes(model);
   if (emptying.size === 0) return undefined;
   const hopes = ({ node, blockers }: NodeFit): AwaitedRoom[] => {
     const here = emptying.has(node.name) ? (model.nodeInfo(node.name)?.pods ?? []) : [];

@@ -31,11 +31,16 @@ function shortfallOf(blocker: NodeBlocker): number {
 export function nearnessOf(group: Blocked): Nearness {
   const obstacles = obstaclesOn(group);
   // Within a group, only a shortage differs in degree.
-  const fixed = group.blockers.map((one) => (obstacles.includes(one) ? shortfallOf(one) : 0));
+  const fixed = group.blockers.map((one) =>
+    SHORTAGES.includes(one.code) ? undefined : obstacles.includes(one) ? shortfallOf(one) : 0,
+  );
   return {
     obstacles: countOf(obstacles),
-    shortfall: (blockers) =>
-      blockers.reduce((sum, one, at) => sum + (SHORTAGES.includes(one.code) ? shortfallOf(one) : (fixed[at] ?? 0)), 0),
+    shortfall(blockers) {
+      let sum = 0;
+      for (let at = 0; at < blockers.length; at++) sum += fixed[at] ?? shortfallOf(blockers[at] as NodeBlocker);
+      return sum;
+    },
   };
 }
 

@@ -20,6 +20,7 @@ export interface AlikeNodes extends Blocked {
 
 /** What one fit found, by a node's position in the model. */
 interface NodeTable {
+  readonly size: number;
   nodeAt(position: number): Node;
   fitAt(position: number): NodeFit;
   /** Negative when the first comes nearer to taking the pod. */
@@ -91,7 +92,7 @@ export class NodeSet implements Iterable<NodeFit> {
 
   /** The lowest first. Ties keep their order. */
   rankedBy(rankOf: (node: Node) => number): NodeSet {
-    const ranks: number[] = [];
+    const ranks = new Array<number>(this.#table.size).fill(0);
     for (const { positions } of this.#groups) for (const at of positions) ranks[at] = rankOf(this.#table.nodeAt(at));
     return new NodeSet(this.#table, this.#groups, (a, b) => (ranks[a] ?? 0) - (ranks[b] ?? 0) || this.#order(a, b));
   }

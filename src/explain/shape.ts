@@ -49,9 +49,12 @@ export function shapeOf(pod: UnscheduledPod, model: ClusterModel): string {
     'values that nominees shun',
     () => new Set(model.nominated.flatMap(({ footprint }) => footprint.antiAffinity.flatMap(valuesNamedBy))),
   );
-  const shunned = labelsOf(pod, (_, value) => byPlaced.has(value) || byNominees.has(value));
+  const isShunned = (value: string): boolean => byPlaced.has(value) || byNominees.has(value);
+  const devices = devicesOf(pod, model);
   // The place that is kept for a nominated pod is in the way of all but that pod.
-  return JSON.stringify([outlineOf(pod), shunned, pod.unscheduled.nominatedNode && pod.name, devicesOf(pod, model)]);
+  const nominee = pod.unscheduled.nominatedNode && pod.name;
+  if (!devices && !nominee && !Object.values(pod.labels).some(isShunned)) return outlineOf(pod);
+  return JSON.stringify([outlineOf(pod), labelsOf(pod, (_, value) => isShunned(value)), nominee, devices]);
 }
 
 /** Each pod has claims of its own, and most often they are alike in all but their names. */

@@ -83,9 +83,10 @@ export function sortedIntoGroups(
   const namesakes = groupBy(ids, shortNameOf);
   const groups = ids.map((id): AutoscalerGroup => {
     const [reported, scalable, nodes = []] = [reports.get(id), scalables.get(id), members.get(id)];
+    const shortName = shortNameOf(id);
     return {
       id,
-      name: namesakes.get(shortNameOf(id))?.length === 1 ? shortNameOf(id) : id,
+      name: namesakes.get(shortName)?.length === 1 ? shortName : id,
       object: scalable?.object,
       pool: undefined,
       nodes,

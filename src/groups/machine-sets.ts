@@ -1,5 +1,6 @@
 // What the autoscaler makes of a MachineSet, a MachineDeployment or a MachinePool, from its annotations.
 
+import { groupBy } from '../api/group-by.ts';
 import { memoized } from '../api/memoized.ts';
 import { OLD_REGION, OLD_ZONE, REGION, ZONE } from '../api/places.ts';
 import { isQuantity, parseAmounts } from '../api/quantity.ts';
@@ -109,17 +110,15 @@ const declaredBy = memoized((set: MachineSet): Scalable['declared'] => {
   return { node, isSized: 'cpu' in capacity && 'memory' in capacity };
 });
 
-function rangeOf({ annotations }: MachineSet, object: GroupObject, view: ClusterView): Scalable['range'] {
+function rangeOf({ annotations }: MachineSet, object: GroupObject, managedBy: string | undefined): Scalable['range'] {
   const [minKey = '', maxKey = ''] = ['min', 'max'].map((bound) =>
     Object.keys(annotations).find((key) => key.endsWith(`-node-group-${bound}-size`)),
   );
   const [min = 0, max] = [minKey, maxKey].map((key) => wholeNumber(annotations[key] ?? ''));
   if (max === undefined) return undefined;
-  const { kind, name, namespace } = object;
+  const { namespace } = object;
   // OpenShift's operator would undo an edit of the annotation. It names itself there, for those who may not list.
-  const manager =
-    [...view.list('MachineAutoscaler', namespace)].find(({ target }) => target.kind === kind && target.name === name)
-      ?.name ?? annotations['autoscaling.openshift.io/machineautoscaler']?.split('/').at(-1);
+  const manager = managedBy ?? annotations['autoscaling.openshift.io/machineautoscaler']?.split('/').at(-1);
   const maxSetting: Setting = manager
     ? {
         object: {
@@ -137,7 +136,8 @@ function rangeOf({ annotations }: MachineSet, object: GroupObject, view: Cluster
 
 const SCALABLE_KINDS = ['MachineSet', 'MachineDeployment', 'MachinePool'] as const;
 
-function scalableOf(kind: string, set: MachineSet, view: ClusterView): Scalable {
+/** `managedBy` is the name of its MachineAutoscaler. */
+function scalableOf(kind: string, set: MachineSet, managedBy: string | undefined): Scalable {
   const { name, namespace, replicas, apiGroup, topologyOf } = set;
   const isOpenShift = apiGroup === OPENSHIFT;
   const object = { kind, resource: `${kind.toLowerCase()}s.${isOpenShift ? OPENSHIFT : CLUSTER_API}`, namespace, name };
@@ -147,7 +147,7 @@ function scalableOf(kind: string, set: MachineSet, view: ClusterView): Scalable 
     object,
     replicas,
     machineLabels: set.machineLabels,
-    range: rangeOf(set, object, view),
+    range: rangeOf(set, object, managedBy),
     declared: declaredBy(set),
     isOpenShift,
     isPaused: !isOpenShift && PAUSED in set.annotations,
@@ -155,11 +155,23 @@ function scalableOf(kind: string, set: MachineSet, view: ClusterView): Scalable 
   };
 }
 
+/** Hundreds are asked for whenever a node changes. Each is kept by the name of its MachineAutoscaler. */
+const scalablesOf = memoized((_: MachineSet) => new Map<string | undefined, Scalable>());
+
 export function scalablesIn(view: ClusterView): Scalable[] {
+  const managers = groupBy(
+    view.list('MachineAutoscaler'),
+    ({ namespace, target }) => `${target.kind}/${namespace}/${target.name}`,
+  );
   return SCALABLE_KINDS.flatMap((kind) =>
     [...view.list(kind)]
       // Its MachineDeployment is scaled in its place, and copies its annotations to it.
       .filter(({ owner }) => owner?.kind !== 'MachineDeployment')
-      .map((set) => scalableOf(kind, set, view)),
+      .map((set) => {
+        const [known, managedBy] = [scalablesOf(set), managers.get(`${kind}/${set.namespace}/${set.name}`)?.[0].name];
+        const scalable = known.get(managedBy) ?? scalableOf(kind, set, managedBy);
+        known.set(managedBy, scalable);
+        return scalable;
+      }),
   );
 }

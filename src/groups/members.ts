@@ -1,5 +1,6 @@
 // Sorts the nodes into Cluster Autoscaler's groups. It guesses further than a verdict on a taint may.
 
+import { groupBy } from '../api/group-by.ts';
 import { CLUSTER_API_NAMESPACE, CLUSTER_API_OWNER, NODE_POOL_LABEL } from '../api/well-known.ts';
 import { joinerOf, labelValuesFor } from '../autoscaler/membership.ts';
 import type { ClusterView } from '../cluster/view.ts';
@@ -37,63 +38,85 @@ function byLabel(groups: readonly Named[], nodes: readonly Node[]): Map<string, 
   return found;
 }
 
-/** What `groupOf` says of a node that is Karpenter's. */
+/** Undefined where the group cannot be told. */
+type Members = ReadonlyMap<string | undefined, readonly Node[]>;
+
+/** What a node's group is said to be if the node is Karpenter's. */
 const OF_A_POOL = Symbol();
 
 interface Joined {
+  readonly node: Node;
+  readonly machineName: string | undefined;
+  readonly group: string | undefined | typeof OF_A_POOL;
+}
+
+interface Joining {
   readonly ids: string;
-  readonly nodes: readonly Node[];
-  /** For each of the nodes: the name of its Machine, and its group. */
-  readonly machineNames: readonly (string | undefined)[];
-  readonly groups: readonly (string | undefined | typeof OF_A_POOL)[];
   readonly machines: ReadonlySet<Machine>;
+  readonly nodes: readonly Joined[];
+  readonly members: Members;
 }
 
 /** The nodes are sorted again whenever one of them changes, so only those that have changed are joined again. */
-const lastJoined = new WeakMap<ClusterView, Joined>();
+const lastJoining = new WeakMap<ClusterView, Joining>();
 
-function joined(ids: readonly string[], view: ClusterView): Joined {
-  const [key, nodes, machines] = [ids.join(), [...view.list('Node')], new Set(view.list('Machine'))];
-  const last = lastJoined.get(view)?.ids === key ? lastJoined.get(view) : undefined;
-  const changed = [...machines, ...(last?.machines ?? [])].filter(
-    (one) => machines.has(one) !== last?.machines.has(one),
-  );
-  const changedNames = new Set<string | undefined>(changed.map(({ name }) => name));
-  const isKnown = (at: number): boolean =>
-    last?.nodes[at] === nodes[at] && (changed.length === 0 || !changedNames.has(last?.machineNames[at]));
-  const groupsOf = joinerOf(ids, view);
-  const groupOf = (node: Node): Joined['groups'][number] => {
+function joinerTo(ids: readonly string[], view: ClusterView): (node: Node) => Joined {
+  let groupsOf: ((node: Node) => string[]) | undefined;
+  const groupOf = (node: Node): Joined['group'] => {
     if (NODE_POOL_LABEL in node.labels) return OF_A_POOL;
+    groupsOf ??= joinerOf(ids, view);
     // A MachinePool may have no Machines, and then its nodes name only the pool.
     const pool = `MachinePool/${node.annotations[CLUSTER_API_NAMESPACE]}/${node.annotations[CLUSTER_API_OWNER]}`;
     return groupsOf(node)[0] ?? ids.find((id) => id === pool);
   };
-  const result = {
-    ids: key,
-    nodes,
-    machines,
-    machineNames: nodes.map((node, at) => (isKnown(at) ? last?.machineNames[at] : machineNamedBy(node)?.name)),
-    groups: nodes.map((node, at) => (isKnown(at) ? last?.groups[at] : groupOf(node))),
-  };
-  lastJoined.set(view, result);
-  return result;
+  return (node) => ({ node, machineName: machineNamedBy(node)?.name, group: groupOf(node) });
+}
+
+/** A group in which nothing has changed keeps its list, so that what is known of that list holds too. */
+function joined(ids: readonly string[], view: ClusterView): Members {
+  const [key, machines, join] = [ids.join(), new Set(view.list('Machine')), joinerTo(ids, view)];
+  const last = lastJoining.get(view)?.ids === key ? lastJoining.get(view) : undefined;
+  const changed = [...machines, ...(last?.machines ?? [])].filter(
+    (one) => machines.has(one) !== last?.machines.has(one),
+  );
+  const changedMachines = new Set<string | undefined>(changed.map(({ name }) => name));
+  const [before, stale] = [last?.nodes ?? [], new Set<Joined['group']>()];
+  let next = 0;
+  // A view keeps its order, and puts a new node last. Were it not so, more would be joined again, to the same end.
+  const nodes = Array.from(view.list('Node')).map((node) => {
+    while (next < before.length && before[next]?.node !== node && before[next]?.node.name !== node.name)
+      stale.add(before[next++]?.group);
+    const known = before[next++];
+    if (known?.node === node && !changedMachines.has(known.machineName)) return known;
+    const fresh = join(node);
+    stale.add(fresh.group).add((known ?? fresh).group);
+    return fresh;
+  });
+  for (const { group } of before.slice(next)) stale.add(group);
+
+  const members = new Map([...(last?.members ?? [])].filter(([id]) => !stale.has(id)));
+  const sortedAgain = groupBy(
+    nodes.filter(({ group }) => stale.has(group)),
+    ({ group }) => group,
+  );
+  for (const [id, own] of sortedAgain)
+    if (id !== OF_A_POOL)
+      members.set(
+        id,
+        own.map(({ node }) => node),
+      );
+  lastJoining.set(view, { ids: key, machines, nodes, members });
+  return members;
 }
 
 /** By the id of the group. A group whose nodes cannot be told has no entry. */
-export function membersOf(groups: readonly Named[], view: ClusterView): Map<string | undefined, readonly Node[]> {
-  const { nodes, groups: ofNodes } = joined(
-    groups.map(({ id }) => id),
-    view,
-  );
-  const members = new Map<string | undefined, Node[]>();
-  for (const [at, node] of nodes.entries()) {
-    const id = ofNodes[at];
-    if (id !== OF_A_POOL && !members.get(id)?.push(node)) members.set(id, [node]);
-  }
+export function membersOf(groups: readonly Named[], view: ClusterView): Members {
+  const ids = groups.map(({ id }) => id);
+  const members = new Map(joined(ids, view));
   const unjoined = (): Named[] => groups.filter(({ id, registered }) => registered && !members.has(id));
   const strays = members.get(undefined) ?? [];
   const labelled = byLabel(unjoined(), strays);
-  for (const [id, own] of labelled) members.set(id, [...own]);
+  for (const [id, own] of labelled) members.set(id, own);
 
   // The last group has the last workers, if their number is right.
   const taken = new Set([...labelled.values()].flat());

@@ -1,3 +1,4 @@
+import type { Readable } from 'node:stream';
 import { setImmediate } from 'node:timers/promises';
 import type { Decoder } from '../api/schema/protobuf.ts';
 import { BodyBuffer } from './body-buffer.ts';
@@ -16,7 +17,7 @@ export interface Collection {
   readonly protobuf?: Decoder;
   /**
    * The list may come from the API server's cache, which costs it a third of the CPU that pages from etcd do. The cache
-   * can lag, and it ignores the page size, so this needs `protobuf`.
+   * can lag, and it ignores the page size, so a long list needs `protobuf`.
    */
   readonly mayLag?: boolean;
 }
@@ -46,18 +47,17 @@ export async function listAll<T>(
   signal?: AbortSignal,
 ): Promise<string> {
   const fromProtobuf = protobuf && ((body: Buffer): unknown => decodeList(body, protobuf));
+  const followProtobuf =
+    protobuf &&
+    (async (body: Readable) => ({ metadata: await followList(body, protobuf, (item) => visit(item as T)) }));
   const buffers = [new BodyBuffer(), new BodyBuffer()];
   let pages = 0;
   const fetchPage = (token?: string): Promise<ListPage<T>> => {
-    const paging = { ...query, limit: pageSize, continue: token };
+    const isCached = mayLag && !token;
+    const paging = { ...query, ...(isCached && { resourceVersion: '0' }), limit: pageSize, continue: token };
     const buffer = buffers[pages++ % buffers.length];
     const call = { query: paging, signal, large: !isDispensable, patience, buffer };
-    if (!mayLag || !protobuf || token) return client.get(path, { ...call, fromProtobuf });
-    return client.get(path, {
-      ...call,
-      query: { ...paging, resourceVersion: '0' },
-      followProtobuf: async (body) => ({ metadata: await followList(body, protobuf, (item) => visit(item as T)) }),
-    });
+    return client.get(path, isCached ? { ...call, followProtobuf } : { ...call, fromProtobuf });
   };
   for (let page = await fetchPage(); ; ) {
     const { items, metadata } = page;

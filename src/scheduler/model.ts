@@ -201,29 +201,36 @@ export class ClusterModel {
     const read = ({ withAntiAffinity: pods }: NodeInfo): Pod[] | undefined =>
       pods.some(shuns) ? pods.filter(shuns) : undefined;
     const shunned = this.#root.shunnedValues();
-    if (shunned.has(ANY_VALUE) || Object.values(labels).some((value) => shunned.has(value)))
-      return this.#find(`shunning ${JSON.stringify(labels)}`, read);
-    // No real pod has such a term, so only those of a trial are left.
-    return foundOn(this.#difference.gained, read);
+    const isNamed = shunned.has(ANY_VALUE) || Object.values(labels).some((value) => shunned.has(value));
+    // If no real pod has such a term, only those of a trial are left.
+    return this.#find(`shunning ${JSON.stringify(labels)}`, read, isNamed ? undefined : NONE);
   }
 
-  #survey<T extends Answer>(key: string, mend: Mend<T>): T {
+  /** `real` is the answer for the real nodes, where that is known without a look at them. */
+  #survey<T extends Answer>(key: string, mend: Mend<T>, real?: T): T {
     const parent = this.#parent;
-    if (!parent) return this.#surveys.answer(key, this.nodes, this.#difference, mend);
+    if (!parent) return real ?? this.#surveys.answer(key, this.nodes, this.#difference, mend);
+    const afresh = (): T =>
+      real
+        ? mend(real, this.#difference.lost, this.#difference.gained)
+        : this.#surveys.answer(key, this.#root.nodes, this.#difference, mend);
     const answer =
       (this.#answers.get(key) as T | undefined) ??
-      (parent.answers.has(key)
-        ? mend(parent.answers.get(key) as T, parent.lost, parent.gained)
-        : this.#surveys.answer(key, this.#root.nodes, this.#difference, mend));
+      (parent.answers.has(key) ? mend(parent.answers.get(key) as T, parent.lost, parent.gained) : afresh());
     this.#answers.set(key, answer);
     return answer;
   }
 
-  #find(key: string, read: (info: NodeInfo) => readonly Pod[] | undefined): readonly PodsOnNode[] {
-    return this.#survey<PodsOnNode[]>(key, (known = [], lost, gained) => {
+  #find(
+    key: string,
+    read: (info: NodeInfo) => readonly Pod[] | undefined,
+    real?: readonly PodsOnNode[],
+  ): readonly PodsOnNode[] {
+    const mend: Mend<readonly PodsOnNode[]> = (known = NONE, lost, gained) => {
       const gone = new Set(lost);
       return (gone.size > 0 ? known.filter(({ info }) => !gone.has(info)) : known).concat(foundOn(gained, read));
-    });
+    };
+    return this.#survey(key, mend, real);
   }
 
   #fork(name: string, info: NodeInfo | undefined, move?: Omit<Move, 'from'>): ClusterModel {

@@ -1,5 +1,7 @@
 // The record of what was removed, or would have been, and of what became of each node. Whoever may edit its ConfigMap may have written it.
+
 import * as z from 'zod';
+import { memoized } from '../api/memoized.ts';
 import { HARD_TAINT, SOFT_TAINT } from '../api/well-known.ts';
 import { DAY, MINUTE } from '../text/time.ts';
 import { time } from './annotations.ts';
@@ -112,9 +114,7 @@ export function merged(known: readonly HistoryEntry[], news: readonly HistoryEnt
   return [...byId.values()];
 }
 
-export function isValid(one: HistoryEntry): boolean {
-  return entry.safeEncode(one).success;
-}
+export const isValid = memoized((one: HistoryEntry): boolean => entry.safeEncode(one).success);
 
 const isWithin = (age: number, keptFor: number): boolean => age > -LONGEST_SKEW && age < keptFor;
 
@@ -139,7 +139,7 @@ export function parseHistory(text: string | undefined): (HistoryRecord & { reado
   }
 }
 
-const encoded = (one: HistoryEntry): string => JSON.stringify(entry.encode(one));
+const encoded = memoized((one: HistoryEntry): string => JSON.stringify(entry.encode(one)));
 
 /** An entry a line, for whoever reads the ConfigMap itself. */
 export function encodeHistory(record: HistoryRecord): string {

@@ -39,6 +39,8 @@ export class HistoryKeeper {
   readonly #overdue = new AbortController();
   /** As last read or written. */
   #saved: HistoryRecord | undefined;
+  /** While that is our own last write, which need not be parsed. */
+  #writtenText: string | undefined;
   /** Only ever appended to during a write, which then takes off as many entries as it has sent. */
   #unsaved: HistoryRecord = { entries: [] };
   /** Both together, by node. */
@@ -140,8 +142,10 @@ export class HistoryKeeper {
     const text = object?.data?.[HISTORY_KEY];
     const isFirstRead = !this.#saved;
     // A forced upgrade empties the ConfigMap, and what was in it is then written again.
-    const stored = (text ? parseHistory(text) : undefined) ?? this.#saved ?? { entries: [] };
+    const stored = (text && text !== this.#writtenText ? parseHistory(text) : undefined) ??
+      this.#saved ?? { entries: [] };
     this.#saved = stored;
+    if (text !== this.#writtenText) this.#writtenText = undefined;
     this.#index();
     if (isFirstRead) for (const node of [...this.#known.keys()]) this.follow(node, false);
 
@@ -157,7 +161,7 @@ export class HistoryKeeper {
     if (object) await client.replace(path, { ...object, data: { ...object.data, ...data } }, options);
     // The manifests make the ConfigMap, and grant no right to create it. This is for a trial that runs with a person's rights.
     else await client.create(collectionPath('ConfigMap', namespace), { metadata: { name }, data }, options);
-    this.#saved = record;
+    [this.#saved, this.#writtenText] = [record, data[HISTORY_KEY]];
     this.#unsaved = { entries: this.#unsaved.entries.slice(news.entries.length) };
     this.#index();
     return true;

@@ -2,6 +2,7 @@ import PQueue from 'p-queue';
 import type { ClusterView } from '../../cluster/view.ts';
 import type { DiagnosisContext } from '../../explain/context.ts';
 import { Diagnoser, type Diagnosis } from '../../explain/diagnose.ts';
+import { GROUNDWORK } from '../../explain/groundwork.ts';
 import { stateOf } from '../../explain/scale-up/scale-up.ts';
 import { shapeOf } from '../../explain/shape.ts';
 import { withSupply } from '../../live/read-supply.ts';
@@ -66,6 +67,17 @@ export class Diagnoses {
 
   stop(): void {
     this.#stopped = true;
+  }
+
+  /** For when a pod is likely to fall due. It does nothing for any one pod. */
+  async prepare(): Promise<void> {
+    const { clock, store: view, models, policies } = this.#context;
+    await inTurns(clock, models.warmUp());
+    await inTurns(
+      clock,
+      GROUNDWORK,
+      (lay) => this.canSee && lay({ view, model: models.current(), policy: policies.policy, now: clock.now() }),
+    );
   }
 
   async diagnose(groups: readonly Group[]): Promise<void> {

@@ -238,7 +238,7 @@ export class PodReconciler {
   }
 
   async #reconcile(namespace: string): Promise<number> {
-    const { client, clock, models, watches, store } = this.#context;
+    const { client, clock, watches, store } = this.#context;
     if (!watches.groupsSettled && clock.elapsed() < this.#startedAt + GROUPS_AWAITED_FOR) return SECOND / 10;
     const groups = this.#namespaces.get(namespace) ?? new Map<string, Group>();
     for (const [key, { pods }] of groups) if (pods.size === 0) groups.delete(key);
@@ -250,6 +250,9 @@ export class PodReconciler {
     for (const group of due) group.reviewAt = now;
     const resampled = new Map(due.map((group) => [group, this.#resample(group, now)]));
     const pods = [...resampled.values()].filter((pod) => pod !== undefined);
+    // A pod that has been refused is likely to fall due.
+    if (due.some(({ pods, note }) => !note && [...pods].some(({ unscheduled }) => unscheduled.refusal)))
+      await this.#diagnoses.prepare();
     if (this.#diagnoses.canSee && pods.length > 0) {
       const [background] = await Promise.all([
         readBackground(client, namespace, pods, store),
@@ -266,9 +269,6 @@ export class PodReconciler {
       for (const pod of group.pods)
         if (this.#dueAt(pod) > now) group.reviewAt = Math.min(group.reviewAt, this.#dueAt(pod));
     });
-    // A pod that has been refused is likely to fall due, and by then the nodes will have been summed.
-    if (due.some(({ pods }) => [...pods].some(({ unscheduled }) => unscheduled.refusal)))
-      await inTurns(clock, models.warmUp());
     const nextAt = [...groups.values()].reduce((at, { reviewAt }) => Math.min(at, reviewAt), Number.POSITIVE_INFINITY);
     return nextAt - clock.now();
   }

@@ -1,10 +1,11 @@
 import type { V1LabelSelector, V1PodAffinityTerm } from '@kubernetes/client-node';
+import { memoized } from '../../api/memoized.ts';
 import { isEmptySelector, labelValue, matchesSelector, withLabelKeys } from '../../api/selectors.ts';
 import type { Node } from '../../resources/node.ts';
 import type { Pod } from '../../resources/pod.ts';
 import type { CycleState, Filter, Plugin } from '../cycle-state.ts';
 import type { PodsOnNode } from '../model.ts';
-import { NONE, searchFor } from '../node-info.ts';
+import { NONE, type NodeInfo, searchFor } from '../node-info.ts';
 
 const MANY_NODES = 100;
 
@@ -113,6 +114,13 @@ function occupantsIn(
   return occupants;
 }
 
+/** Worth making once a fit has asked about many nodes. */
+const byNode = memoized((matches: readonly PodsOnNode[]) => {
+  const index = new Map<NodeInfo, readonly Pod[]>();
+  for (const { info, pods } of matches) index.set(info, pods);
+  return index;
+});
+
 function antiAffinityFilter(state: CycleState, term: V1PodAffinityTerm, index: number): Filter<Blocker> | undefined {
   const { selector, isInScope, selects } = selectionOf(state, term);
   const { model } = state;
@@ -129,10 +137,18 @@ function antiAffinityFilter(state: CycleState, term: V1PodAffinityTerm, index: n
       ? model.census(`label ${term.topologyKey}`, (info) => info.label(term.topologyKey))
       : undefined;
   const search = searchFor(selector ?? {});
+  const isEachAlone = census?.domains === model.nodeCount;
+  let asked = 0;
+  const occupantNear = (info: NodeInfo, domain: string): Pod | undefined => {
+    const known = isEachAlone && ++asked > MANY_NODES ? byNode(matches).get(info) : undefined;
+    const nodes = known ? 1 : census?.nodesIn(domain);
+    if (nodes === 0) return undefined;
+    return nodes === 1 ? (known ?? search(info))?.find(isInScope) : occupantOf(domain);
+  };
   return (info, found) => {
     const domain = info.label(term.topologyKey);
     if (domain === undefined) return;
-    const occupant = census?.nodesIn(domain) === 1 ? search(info)?.find(isInScope) : occupantOf(domain);
+    const occupant = occupantNear(info, domain);
     const other = occupant ?? state.nominatedOn(info.node).find(selects);
     if (other) found.push({ code: 'PodAntiAffinity', index, term, domain, other });
   };
@@ -141,19 +157,24 @@ function antiAffinityFilter(state: CycleState, term: V1PodAffinityTerm, index: n
 function existingAntiAffinityFilter(state: CycleState, hasOwnTerms: boolean): Filter<Blocker> | undefined {
   const { pod, model, nominatedOn } = state;
   const selectsLabels = (term: V1PodAffinityTerm): boolean => matchesSelector(term.labelSelector, pod.labels);
-  const repulsionsFrom = (pods: readonly Pod[], node: Node): readonly Repulsion[] =>
-    pods.flatMap((other) =>
-      other.footprint.antiAffinity.flatMap((term, index): Repulsion[] => {
-        if (!selectsLabels(term) || !covers(state, term, other.namespace, pod.namespace)) return [];
+  const repulsionsFrom = (pods: readonly Pod[], node: Node): readonly Repulsion[] => {
+    const repulsions: Repulsion[] = [];
+    for (const other of pods) {
+      other.footprint.antiAffinity.forEach((term, index) => {
+        if (!selectsLabels(term) || !covers(state, term, other.namespace, pod.namespace)) return;
         const domain = labelValue(node.labels, term.topologyKey);
-        return domain === undefined ? [] : [{ code: 'ExistingPodAntiAffinity', index, term, domain, other }];
-      }),
-    );
+        if (domain !== undefined) repulsions.push({ code: 'ExistingPodAntiAffinity', index, term, domain, other });
+      });
+    }
+    return repulsions;
+  };
 
   const byKey = new Map<string, Map<string | undefined, Repulsion>>();
-  for (const repulsion of model.podsShunning(pod.labels).flatMap(({ pods, info }) => repulsionsFrom(pods, info.node))) {
-    const { topologyKey } = repulsion.term;
-    byKey.set(topologyKey, (byKey.get(topologyKey) ?? new Map()).set(repulsion.domain, repulsion));
+  for (const { pods, info } of model.podsShunning(pod.labels)) {
+    for (const repulsion of repulsionsFrom(pods, info.node)) {
+      const { topologyKey } = repulsion.term;
+      byKey.set(topologyKey, (byKey.get(topologyKey) ?? new Map()).set(repulsion.domain, repulsion));
+    }
   }
   // With nothing else to check the scheduler skips this plugin, and so never sees a nominated pod's terms.
   if (byKey.size === 0 && (!hasOwnTerms || model.nominated.length === 0)) return undefined;
@@ -164,7 +185,8 @@ function existingAntiAffinityFilter(state: CycleState, hasOwnTerms: boolean): Fi
       const repulsion = domains.get(labelValue(node.labels, key));
       if (repulsion) found.push(repulsion);
     }
-    if (found.length === before) found.push(...repulsionsFrom(nominatedOn(node), node));
+    const nominees = found.length === before ? nominatedOn(node) : NONE;
+    if (nominees.length > 0) found.push(...repulsionsFrom(nominees, node));
   };
 }
 

@@ -30,6 +30,7 @@ export function isYoung(inquiry: Inquiry): boolean {
 /** When the oldest of the nodes that a group still awaits was asked for. Undefined if it awaits none for this pod. */
 export function askedSince({ group }: Trial, inquiry: Inquiry): number | undefined {
   const { word, status, context } = inquiry;
+  if (word.requests.length === 0 && arrivingIn(group, inquiry) === 0) return undefined;
   const requests = word.requests.filter(({ name }) => name === group.id).map(({ event }) => event);
   const askedAt = requests[0]?.at;
   // The status shows a request only after the next loop.

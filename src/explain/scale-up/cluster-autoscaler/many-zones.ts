@@ -1,6 +1,7 @@
 // The autoscaler pictures a group by any one of its nodes, and the cloud picks a new node's zone. So for a pod that
 // needs one zone, neither its word nor our trial says what a group in several zones will supply.
 
+import { memoized } from '../../../api/memoized.ts';
 import { ZONE } from '../../../api/places.ts';
 import type { Node } from '../../../resources/node.ts';
 import type { NodeBlocker } from '../../../scheduler/plugins.ts';
@@ -23,10 +24,16 @@ function isOfZone(blocker: NodeBlocker): boolean {
 const zonesOf = (nodes: readonly Node[]): string[] =>
   [...new Set(nodes.flatMap(({ labels }) => labels[ZONE] ?? []))].sort();
 
+const zonesIn = memoized(zonesOf);
+
+/** Pods of one shape share their trials. */
+const spanningAmong = memoized((trials: readonly Trial[]): Trial[] =>
+  trials.filter(({ group, blockers }) => !group.fault && zonesIn(group.nodes).length > 1 && blockers?.every(isOfZone)),
+);
+
 function answerFor(trial: Trial, { fit }: Inquiry): ScaleUp | undefined {
   const { group, blockers } = trial;
-  const zones = blockers?.every(isOfZone) && !group.fault ? zonesOf(group.nodes) : [];
-  if (zones.length < 2) return undefined;
+  const zones = zonesIn(group.nodes);
   const elsewhere = zonesOf(fit.nodes.where((miss) => miss.blockers.some(isOfZone)).nodes());
   const suitable = zones.filter((zone) => !elsewhere.includes(zone));
   if (suitable.length === zones.length) return undefined;
@@ -51,6 +58,6 @@ function answerFor(trial: Trial, { fit }: Inquiry): ScaleUp | undefined {
 
 /** `StaleTemplate` where the group is known to reach the pod's zone. */
 export function manyZones(inquiry: Inquiry, trials: readonly Trial[]): ScaleUp | undefined {
-  const answers = trials.flatMap((trial) => answerFor(trial, inquiry) ?? []);
+  const answers = spanningAmong(trials).flatMap((trial) => answerFor(trial, inquiry) ?? []);
   return answers.find(({ reason }) => reason === 'StaleTemplate') ?? answers[0];
 }

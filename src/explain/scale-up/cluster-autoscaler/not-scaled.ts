@@ -57,9 +57,10 @@ export function neglected(inquiry: Inquiry): ScaleUp | undefined {
 
 /** A pool in the cloud that its status does not list, though every node that the status counts is accounted for. */
 export function undiscovered({ word, trials, suitableStray }: Inquiry): ScaleUp | undefined {
+  if (!suitableStray) return undefined;
   const areAllJoined = trials.every(({ group }) => group.nodes.length >= (group.reported?.registered ?? 0));
   // A refusal gives a reason for each group that it has.
-  if (!suitableStray || !areAllJoined || (trials.length === 0 && word.refusal?.length !== 0)) return undefined;
+  if (!areAllJoined || (trials.length === 0 && word.refusal?.length !== 0)) return undefined;
   const pool = poolPhrase(suitableStray);
   const like = `Another node like ${suitableStray.name} would take the pod`;
   const text =

@@ -16,6 +16,9 @@ import type { NodeInfo } from '../../../scheduler/node-info.ts';
 import { newNodeInfo } from '../../../scheduler/placement.ts';
 import type { DiagnosisContext } from '../../context.ts';
 
+/** All that is the same for every pod. */
+export type Ground = Pick<DiagnosisContext, 'view' | 'model' | 'policy' | 'now'>;
+
 export interface PicturedGroup {
   readonly group: AutoscalerGroup;
   /** Both are undefined if the node that it would add cannot be seen. */
@@ -34,22 +37,26 @@ export interface Picture {
   readonly totals: Totals;
 }
 
-interface Sketch extends Omit<PicturedGroup, 'group'> {
-  /** The records that it was made from, but for the pods of the node that it is a copy of. */
-  readonly sources: readonly unknown[];
+interface Sketch extends PicturedGroup {
+  /** Those of the node that it is a copy of. */
   readonly pods: readonly Pod[];
 }
 
-/** By the id of the group. Few of hundreds of groups differ from one moment to the next. */
-const lastSketches = new WeakMap<ClusterView, ReadonlyMap<string, Sketch>>();
+interface Sketches {
+  /** The records that bear on every group. */
+  readonly common: readonly unknown[];
+  readonly byId: ReadonlyMap<string, Sketch>;
+}
+
+/** Few of hundreds of groups differ from one moment to the next. */
+const lastSketches = new WeakMap<ClusterView, Sketches>();
 
 function sketchesOf(
   groups: readonly AutoscalerGroup[],
-  { view, model, policy }: DiagnosisContext,
+  { view, model, policy }: Ground,
   settings: ScaleUpSettings,
   startedAt: number | undefined,
 ): PicturedGroup[] {
-  const [known, sketches] = [lastSketches.get(view), new Map<string, Sketch>()];
   const common = [
     policy,
     startedAt,
@@ -57,26 +64,28 @@ function sketchesOf(
     ...view.list('ClusterAutoscaler'),
     ...view.list('DaemonSet'),
   ];
+  const last = lastSketches.get(view);
+  const known = last && areSame(last.common, common) ? last.byId : undefined;
   const podsLike = (template: GroupTemplate | undefined): readonly Pod[] => view.podsOn(template?.like ?? '');
-  const pictured = groups.map((group) => {
-    const sources = [group.scalable?.declared, ...group.nodes, ...common];
-    let sketch = known?.get(group.id);
-    if (!sketch || !areSame(sketch.sources, sources) || !areSame(sketch.pods, podsLike(sketch.template))) {
-      const template = templateOf(group, model, settings, startedAt);
-      sketch = { template, info: template && newNodeInfo(template), sources, pods: podsLike(template) };
-    }
-    sketches.set(group.id, sketch);
-    return { group, template: sketch.template, info: sketch.info };
+  const holdsFor = (group: AutoscalerGroup, sketch: Sketch): boolean =>
+    sketch.group.scalable?.declared === group.scalable?.declared &&
+    areSame(sketch.group.nodes, group.nodes) &&
+    areSame(sketch.pods, podsLike(sketch.template));
+  const sketches = groups.map((group): Sketch => {
+    const sketch = known?.get(group.id);
+    const template =
+      sketch && holdsFor(group, sketch) ? sketch.template : templateOf(group, model, settings, startedAt);
+    return { group, template, info: template && newNodeInfo(template), pods: podsLike(template) };
   });
-  lastSketches.set(view, sketches);
-  return pictured;
+  lastSketches.set(view, { common, byId: new Map(sketches.map((sketch) => [sketch.group.id, sketch])) });
+  return sketches;
 }
 
 function areSame(left: readonly unknown[], right: readonly unknown[]): boolean {
   return left === right || (left.length === right.length && left.every((item, index) => item === right[index]));
 }
 
-function draw(context: DiagnosisContext, status: FoundStatus | undefined): Picture {
+function draw(context: Ground, status: FoundStatus | undefined): Picture {
   const { view, model, policy, now } = context;
   const settings = withReportedNodeLimit(scaleUpSettings(view, policy), status, view, now);
   const sorted = sortedIntoGroups(view, policy, now);
@@ -92,11 +101,11 @@ function draw(context: DiagnosisContext, status: FoundStatus | undefined): Pictu
 
 const pictures = new WeakMap<ClusterModel, Picture>();
 
-export function pictureOf(context: DiagnosisContext): Picture {
+export function pictureOf(context: Ground): Picture {
   const status = autoscalerStatus(context.view, context.policy, context.now);
   const known = pictures.get(context.model);
-  // A model outlives a status, which is rewritten in every loop.
-  const picture = known && known.status?.allGroups === status?.allGroups ? known : draw(context, status);
+  // A model outlives a status, which is rewritten in every loop. That list is made anew with each.
+  const picture = known && known.status?.countedGroups === status?.countedGroups ? known : draw(context, status);
   pictures.set(context.model, picture);
   return picture;
 }

@@ -9,6 +9,7 @@ import { asItWillBe } from '../../../groups/template.ts';
 import { type Addition, type Excess, excessesOf } from '../../../groups/totals.ts';
 import { findTaint, type Node } from '../../../resources/node.ts';
 import { isFinished, type Pod } from '../../../resources/pod.ts';
+import { NONE } from '../../../scheduler/node-info.ts';
 import { dependsOnOtherPods, place, type Supply } from '../../../scheduler/placement.ts';
 import type { Reach } from '../../fixes/remedy.ts';
 import { isStartupTaint } from '../../useless-nodes/startup-keys.ts';
@@ -29,8 +30,8 @@ const lastJoinOf = memoized((nodes: readonly Node[]): number =>
 );
 
 /** Its nodes that have joined of late, and are not Ready, await their GPUs or still have a start-up taint. */
-export function startingNodes({ nodes }: NodeGroup, { settings, context }: Inquiry): Node[] {
-  if (context.now - lastJoinOf(nodes) >= settings.provisionTime) return [];
+export function startingNodes({ nodes }: NodeGroup, { settings, context }: Inquiry): readonly Node[] {
+  if (context.now - lastJoinOf(nodes) >= settings.provisionTime) return NONE;
   return nodes.filter(
     (node) =>
       context.now - (node.createdAt ?? 0) < settings.provisionTime &&

@@ -1,9 +1,11 @@
 // The autoscaler does nothing for the pod: it ignores it, it is down, or it counts on a node that is of no use.
 
+import { memoized } from '../../../api/memoized.ts';
 import { AUTOSCALER, HARD_TAINT } from '../../../api/well-known.ts';
 import { CLUSTER_AUTOSCALER_NAME } from '../../../autoscaler/settings.ts';
 import { isFresh } from '../../../autoscaler/status.ts';
 import { statusConfigMaps, traceIn } from '../../../autoscaler/whereabouts.ts';
+import type { Node } from '../../../resources/node.ts';
 import { findTaint } from '../../../resources/node.ts';
 import { shellCommand } from '../../../text/shell.ts';
 import { formatDuration, latest, MINUTE, SECOND } from '../../../text/time.ts';
@@ -123,6 +125,8 @@ function seeScaleDownThrough(nodes: string, group: string): Remedy {
   };
 }
 
+const taintedAmong = memoized((nodes: readonly Node[]) => nodes.filter((node) => findTaint(node, HARD_TAINT)));
+
 /** Before 1.36 it counts a node with its own taint as one that is on its way, and then says nothing of the pod. */
 export function withheld(inquiry: Inquiry): ScaleUp | undefined {
   const { own, word, context } = inquiry;
@@ -130,7 +134,7 @@ export function withheld(inquiry: Inquiry): ScaleUp | undefined {
   if (!isSilent) return undefined;
   for (const trial of own) {
     const { group } = trial;
-    const tainted = group.nodes.filter((node) => findTaint(node, HARD_TAINT));
+    const tainted = taintedAmong(group.nodes);
     // Once the cloud has accepted a delete, the target no longer counts that node.
     if (tainted.length === 0 || group.size.target <= group.size.current - tainted.length || group.fault) continue;
     const names = listed(

@@ -117,6 +117,7 @@ function namerFor({ pod }: Situation): (group: AutoscalerGroup) => boolean {
 
 interface Tried extends Pick<Inquiry, 'trials' | 'unseen' | 'suitableStray'> {
   readonly picture: Picture;
+  readonly fitting: readonly Trial[];
 }
 
 const OF_NEIGHBOURS: readonly NodeBlocker['code'][] = ['HostPort', 'PodAntiAffinity', 'ExistingPodAntiAffinity'];
@@ -144,7 +145,9 @@ function tryGroups(situation: Situation): Tried {
   const picture = pictureOf(situation.context);
   const [isNamed, neighbours] = [namerFor(situation), neighboursOf(situation)];
   const trials = picture.groups.map((pictured) => ({
-    ...pictured,
+    group: pictured.group,
+    template: pictured.template,
+    info: pictured.info,
     blockers: blockersOn(pictured, situation.fit, neighbours),
     excesses: pictured.template ? excessesOf(picture.totals, [[pictured.template.node, 1]]) : [],
     isNamed: isNamed(pictured.group),
@@ -158,7 +161,8 @@ function tryGroups(situation: Situation): Tried {
       !blockers && mayMeet(group, pool) && (group.size.current === 0 || mayBeStray || (template && mayLackDevices)),
   );
   const named = hidden.filter(({ isNamed }) => isNamed);
-  return { picture, trials, suitableStray, unseen: named.length > 0 || isMistyped(situation) ? named : hidden };
+  const unseen = hidden.length === 0 || named.length > 0 || isMistyped(situation) ? named : hidden;
+  return { picture, trials, fitting: trials.filter(({ blockers }) => blockers?.length === 0), suitableStray, unseen };
 }
 
 /** Where the status cannot be read, a request is all that is known of a group. */
@@ -182,14 +186,14 @@ function trialFrom({ name: id, from, to, max }: Request): Trial {
 const triedOnce = memoized(tryGroups, ({ fit }) => fit);
 
 export function inquiryInto(situation: Situation): Inquiry {
-  const { picture, trials, unseen, suitableStray } = triedOnce(situation);
+  const { picture, trials, fitting, unseen, suitableStray } = triedOnce(situation);
   const word = wordOn(situation);
   const asked = word.requests
     .filter((request, index, all) => all.findIndex(({ name }) => name === request.name) === index)
     .map((request) => trials.find(({ group }) => group.id === request.name) ?? trialFrom(request))
     .filter(({ blockers }) => !blockers?.length);
-  const own = [...new Set([...asked, ...trials.filter(({ blockers }) => blockers?.length === 0)])];
-  const others = unseen.filter((one) => !own.includes(one));
+  const own = asked.length > 0 ? [...new Set([...asked, ...fitting])] : fitting;
+  const others = unseen.filter((one) => !asked.includes(one));
   return { ...situation, ...picture, word, trials, own, unseen: others, suitableStray };
 }
 
