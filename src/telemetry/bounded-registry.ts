@@ -1,4 +1,5 @@
 // Every series leaves the process through here, so no metric can carry raw text from a cluster, or grow without end.
+import { setImmediate } from 'node:timers/promises';
 import { type Metric, Registry } from 'prom-client';
 import { asLabels } from '../text/label-value.ts';
 
@@ -21,6 +22,8 @@ const MAX_SERIES = 2000;
 /** Three taints on each node of the largest cluster that Kubernetes supports. */
 const MAX_NODE_SERIES = 15_000;
 const MAX_OVERFLOW_SERIES = 200;
+/** Several metrics each take a look at every node or stuck pod, and together they would stall the event loop. */
+const LONGEST_TURN = 20;
 const OTHER = '(other)';
 /** Their values are the program's own few words, so sums by them can stay true past the cap. */
 const CLASSES = ['bound', 'cause', 'le', 'reason', 'result', 'state', 'verdict'];
@@ -62,14 +65,16 @@ export class BoundedRegistry extends Registry {
 
   override async metrics(): Promise<string> {
     const exposed = new Registry();
+    let turnEndsAt = performance.now() + LONGEST_TURN;
     for (const source of this.getMetricsAsArray() as unknown as Source[]) {
-      const get: Source['get'] = async () => {
-        const metric = await source.get();
-        // Counts add up, but ages do not.
-        const isAge = metric.type === 'gauge' && metric.name.endsWith('_seconds');
-        return { ...metric, values: bounded(metric.values, isAge ? Math.max : (left, right) => left + right) };
-      };
-      exposed.registerMetric({ name: source.name, get } as unknown as Metric);
+      const metric = await source.get();
+      // Counts add up, but ages do not.
+      const isAge = metric.type === 'gauge' && metric.name.endsWith('_seconds');
+      const values = bounded(metric.values, isAge ? Math.max : (left, right) => left + right);
+      exposed.registerMetric({ name: source.name, get: async () => ({ ...metric, values }) } as unknown as Metric);
+      if (performance.now() < turnEndsAt) continue;
+      await setImmediate();
+      turnEndsAt = performance.now() + LONGEST_TURN;
     }
     return exposed.metrics();
   }
