@@ -8,6 +8,7 @@ export const PROTOBUF = 'application/vnd.kubernetes.protobuf';
 
 const MAGIC = 'k8s\0';
 const NOT_PROTOBUF = "its answer is not in Kubernetes' protobuf";
+const CUT_SHORT = 'its list was cut short';
 /** A field's tag takes one byte, and its length at most this many. */
 const LONGEST_LENGTH = 6;
 /** The wire type of every field of an envelope and of a list. */
@@ -66,6 +67,7 @@ export async function followList(body: Readable, item: Decoder, visit: (item: un
     if (taken === 0 && bytes.toString('latin1', 0, at) !== MAGIC) throw new Error(NOT_PROTOBUF);
     for (let field = fieldAt(reader, at); field; field = fieldAt(reader, at)) {
       const isInList = taken + at < listEnd;
+      if (isInList && taken + field.end > listEnd) throw new Error(CUT_SHORT);
       const opensList = !isInList && field.number === 2;
       if (opensList) listEnd = taken + field.end;
       else if (field.end > bytes.length) break;
@@ -77,7 +79,7 @@ export async function followList(body: Readable, item: Decoder, visit: (item: un
     taken += at;
     return at;
   });
-  if (!metadata || taken < listEnd) throw new Error('its list was cut short');
+  if (!metadata || taken < listEnd) throw new Error(CUT_SHORT);
   return metadata;
 }
 

@@ -65,6 +65,7 @@ export async function startProxy(plane) {
       reply(code, content = statusOf(code), extra = {}) {
         outgoing.writeHead(code, { 'content-type': 'application/json', ...extra }).end(JSON.stringify(content));
       },
+      replyRaw: (type, bytes) => outgoing.writeHead(200, { 'content-type': type }).end(bytes),
       cut: () => outgoing.destroy(),
     };
     open.add(call);

@@ -1,4 +1,4 @@
-import { json } from 'node:stream/consumers';
+import { buffer, json } from 'node:stream/consumers';
 import { afterEach, beforeEach, expect, test } from 'vitest';
 import { isFencing, isFreshRead, isNodeWrite, isRemoval, isWatchOf, startProxy } from '../chaos/proxy.ts';
 import { accessThrough } from '../chaos/replicas.ts';
@@ -97,6 +97,22 @@ suite('one fault at a time', CONTROL_PLANE, () => {
       async () => controller.logs({ held: 'Budget' }).length > 0 || !(await warden.hasHardTaint('next')),
     );
     expect(await warden.hasHardTaint('next')).toBe(true);
+  });
+
+  test('a first list of pods that ends early is not believed, and no later one may lag', async () => {
+    const versions = [];
+    const isWholeList = (call) => isListOf('pods')(call) && !isFreshRead(call);
+    proxy.intercept(isWholeList, async (call) => {
+      if (versions.push(call.query.get('resourceVersion')) > 1) return call.pass();
+      const answer = await call.send();
+      call.replyRaw(answer.headers['content-type'], (await buffer(answer)).subarray(0, -100));
+    });
+    const controller = await start([...orphan('a'), ...orphan('b')], policyWith({ confirmFor: '1h' }));
+    expect((await logged(controller, { msg: 'watch is down; retrying' })).error).toContain('cut short');
+    for (const name of ['a', 'b']) await logged(controller, { node: name, verdict: 'orphaned' });
+    proxy.intercept(isWatchOf('pods'), (call) => call.reply(410), 1);
+    await reconnect('pods');
+    await eventually(() => expect(versions).toEqual(['0', null, null]));
   });
 
   test('410 on a watch, and then on a continue token, ends in a whole list', async () => {

@@ -93,3 +93,29 @@ test('a group without counts is known, and says nothing of deletions; an odd siz
   expect(status.allGroups).toMatchObject([{ name: 'a', max: 3 }, { name: 'b' }]);
   expect(status.countedGroups).toMatchObject([{ name: 'b', registered: 2 }]);
 });
+
+test('takes the groups over from the last status only if nothing but their probe times has changed', () => {
+  const yaml = (second, target, message = 'no capacity') => `clusterWide:
+  health: {lastProbeTime: "2023-11-24T04:28:${second}Z"}
+nodeGroups:
+- name: workers
+  health:
+    cloudProviderTarget: ${target}
+    lastProbeTime: "2023-11-24T04:28:${second}Z"
+  scaleUp:
+    backoffInfo:
+      errorMessage: |-
+        ${message}
+
+        clusterWide: see above
+time: "2023-11-24T04:28:${second}Z"
+`;
+  const [first, again, shrunk, reworded] = [yaml(19, 3), yaml(29, 3), yaml(29, 2), yaml(29, 2, 'no quota')].map(
+    parseAutoscalerStatus,
+  );
+  expect([first.seenAt, again.seenAt]).toEqual([PROBED, PROBED + 10_000]);
+  expect(again.allGroups).toBe(first.allGroups);
+  expect([first, shrunk].map(({ allGroups }) => allGroups[0].target)).toEqual([3, 2]);
+  expect(reworded.allGroups[0].error.message).toMatch(/^no quota\s+clusterWide: see above$/);
+  expect(parseAutoscalerStatus(yaml(29, 2).replaceAll(/^/gm, '  ')).allGroups).toEqual(shrunk.allGroups);
+});
