@@ -24,6 +24,10 @@ export function isBlockedBy({ blockers }: Blocked, ...codes: readonly NodeBlocke
   return blockers.some(({ code }) => codes.includes(code));
 }
 
+export function isRoomBlocker({ code }: NodeBlocker): boolean {
+  return code === 'InsufficientResource' || code === 'TooManyPods';
+}
+
 export function matchesAffinity(miss: Blocked): boolean {
   return !isBlockedBy(miss, 'NodeAffinity', 'NodeName');
 }

@@ -59,18 +59,17 @@ function collect(object: Fields, origin: string, into: Collected): void {
     throw new InputError('there is only a recipe: pipe in the output of kustomize build');
   const sort = sortOf(kind, apiVersion);
   const metadata = fieldsOf(object.metadata);
-  if (sort === 'custom') {
+  // Without a `---` between two objects, the second's fields would be lost in the first.
+  if (!sort && showsPods(fieldsOf(object.spec).template) && /^(Service|ConfigMap|Secret|ServiceAccount)$/.test(kind))
+    throw new InputError('there is a pod template; is a --- missing?');
+  // A kind that is not known and has pods may be misspelt, or one of OpenShift's from before it had groups.
+  if (sort === 'custom' || (!sort && showsPods(object.spec))) {
     const name = String(metadata.name ?? metadata.generateName ?? '');
     const namespace = String(metadata.namespace ?? '');
     into.custom.push({ kind, name, namespace, origin, makesPods: showsPods(object.spec) });
     return;
   }
-  if (!sort) {
-    // Without a `---` between two objects, the second's fields would be lost in the first.
-    if (showsPods(fieldsOf(object.spec).template) && /^(Service|ConfigMap|Secret|ServiceAccount)$/.test(kind))
-      throw new InputError('there is a pod template; is a --- missing?');
-    return;
-  }
+  if (!sort) return;
   const layout = LAYOUTS[sort];
   const unknown = layout ? strayFieldsIn(object, layout) : [];
   const { name: own, generateName, namespace = '' } = valid(identity, object).metadata;

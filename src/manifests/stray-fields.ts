@@ -20,7 +20,11 @@ function homesOf(key: string, { fields }: FieldLayout, path = ''): string[] {
 }
 
 export function nearMissOf(key: string, names: Iterable<string>): string | undefined {
-  const plain = (name: string): string => name.toLowerCase().replace(/[-_\s]/g, '');
+  const plain = (name: string): string =>
+    name
+      .normalize('NFKC')
+      .toLowerCase()
+      .replace(/[-_\s]/g, '');
   const apart = (name: string): number => distance(plain(key), plain(name));
   return [...names].filter((name) => apart(name) <= (name.length < 5 ? 1 : 2)).sort((a, b) => apart(a) - apart(b))[0];
 }

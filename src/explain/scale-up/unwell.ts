@@ -13,11 +13,10 @@ import { isStaying } from '../departure.ts';
 import { describeNodeCommand } from '../fixes/commands.ts';
 import { type Fix, modelAfter, type Remedy, wouldFit } from '../fixes/remedy.ts';
 import { isTerminating } from '../leavers.ts';
-import { isRepelled } from '../misses.ts';
+import { isRepelled, isRoomBlocker } from '../misses.ts';
 import { isCordon, roleOf } from '../taint-roles.ts';
 import { waitingReplicas } from '../waiting.ts';
 import { nodePhrase, sentences, taintPhrase } from '../wording/phrases.ts';
-import { isRoomBlocker } from './cluster-autoscaler/trials.ts';
 import type { ScaleUpReason } from './scale-up.ts';
 
 /** Until then, a node that is not Ready may only be starting. */

@@ -96,6 +96,7 @@ test.each([
   ['replicas: 12', 'replicas: 12\n  replicas: 2', 'duplicated mapping key'],
   ['namespace: shop', 'namespace: shop.', 'should be a name'],
   ['kind: Deployment', 'kind: Deploymnet', 'did you mean Deployment?'],
+  ['kind: Deployment', 'kind: Ｄｅｐｌｏｙｍｅｎｔ', 'did you mean Deployment?'],
   ['apps/v1', 'extensions/v1beta1', 'write apps/v1'],
   ['        app: web\n    spec', '        app: api\n    spec', 'spec.selector does not match'],
   ['replicas: 12', 'replicas: {{ .Values.replicas }}', 'has not been rendered'],
@@ -106,6 +107,12 @@ test.each([
   const error = await read(SHOP.replace(right, wrong)).catch((thrown) => thrown);
   expect(error.message).toMatch(/^standard input:\d+: /);
   expect(error.message).toContain(message);
+});
+
+test.each(['Deploy', 'DeploymentConfig'])('a %s among other workloads is named as not tried', async (kind) => {
+  const { workloads, custom } = await read(SHOP.replace('kind: Deployment', `kind: ${kind}`));
+  expect(workloads.length).toBeGreaterThan(0);
+  expect(custom).toMatchObject([{ kind, name: 'web', makesPods: true }]);
 });
 
 test('no slip in a key or in the indentation of a block changes the workloads silently', async () => {

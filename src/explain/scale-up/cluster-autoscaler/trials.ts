@@ -21,6 +21,7 @@ import type { NodeBlocker } from '../../../scheduler/plugins.ts';
 import { lackOf } from '../../causes/devices/lack.ts';
 import type { Fit } from '../../fit.ts';
 import { slipOf } from '../../fixes/slips.ts';
+import { isRoomBlocker } from '../../misses.ts';
 import { requirementsOf, unmetBy } from '../../requirements.ts';
 import type { Situation } from '../scale-up.ts';
 import { mayMeet, namedPoolOf } from './named-pool.ts';
@@ -50,9 +51,6 @@ export interface Inquiry extends Situation, Picture {
 
 /** Group names often hold a zone, an architecture or a capacity type, which picks no one group. */
 const GENERAL_KEY = /\/(arch|os|zone|region)$|capacity-?type/i;
-
-export const isRoomBlocker = ({ code }: NodeBlocker): boolean =>
-  code === 'InsufficientResource' || code === 'TooManyPods';
 
 const isUnseen = (blocker: NodeBlocker): boolean => blocker.code === 'ResourceClaim' && blocker.why === 'unseen';
 
