@@ -96,7 +96,11 @@ async function judgeCluster(
 
   // These are really bound, so each meets the cluster that the one before it left.
   for (const pod of placed) {
-    view.add('Pod', await api.create(pod));
+    // With no class it could preempt one of low priority that was bound before it, unseen by the view.
+    view.add(
+      'Pod',
+      await api.create({ ...pod, spec: { ...pod.spec, priorityClassName: pod.spec.priorityClassName ?? 'normal' } }),
+    );
     const after = await eventually(() => api.get(pod).then((now) => isJudged(now) && now), {
       ...PATIENCE,
       interval: 15,
