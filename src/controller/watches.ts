@@ -49,7 +49,7 @@ export class Watches {
       if (RESOURCES[kind].reading.type === 'on-demand' || kind === 'ConfigMap') continue;
       const lazily = kind === 'Node' && { protobuf: deferred(NODE.schema.decoder) };
       // Pods are nearly all of the first sync, and what a removal reads of them comes from that cache in any case.
-      this.#watch(kind, { ...watchedObjects(kind), ...lazily, mayLag: kind === 'Pod' }, this.#signal);
+      this.#watch(kind, { ...watchedObjects(kind), ...lazily, fromCache: kind === 'Pod' }, this.#signal);
     }
     void this.#groups.run(this.#signal);
     void this.#followRelease();

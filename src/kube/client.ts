@@ -25,7 +25,7 @@ export interface CallOptions {
   readonly buffer?: BodyBuffer;
   /** With this, protobuf is asked for. A server that answers in JSON all the same is still understood. */
   readonly fromProtobuf?: (body: Buffer) => unknown;
-  /** Takes the place of `fromProtobuf`, for an answer that may be too large to hold. */
+  /** Takes the place of `fromProtobuf`, for an answer that may be too large to hold. JSON will then not do. */
   readonly followProtobuf?: (body: IncomingMessage) => Promise<unknown>;
 }
 
@@ -128,7 +128,7 @@ export class KubeClient {
 
   #call<T>(call: Call): Promise<T> {
     return this.#exchange(call, async (response) => {
-      if (call.followProtobuf && isProtobuf(response)) return call.followProtobuf(response);
+      if (call.followProtobuf) return call.followProtobuf(response);
       const body = await bodyOf(response, call.buffer);
       return call.fromProtobuf && isProtobuf(response) ? call.fromProtobuf(body) : JSON.parse(body.toString());
     });

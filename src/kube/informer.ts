@@ -110,17 +110,23 @@ export class Informer<T extends Versioned> {
   }
 
   async #list(signal: AbortSignal): Promise<string> {
+    // Only the first try reads the cache, since a relist must not go back in time.
+    const isCached = this.#collection.fromCache === true && !this.#hasSynced && !this.settled;
+    if (!isCached) return this.#listOnce(false, signal);
+    // The one answer has a time limit that a slow reader may not meet. That is no outage.
+    return this.#listOnce(true, signal).catch((error: unknown) => {
+      signal.throwIfAborted();
+      this.#options.logger.info({ error: messageOf(error) }, 'cannot list from the cache; listing in pages');
+      return this.#listOnce(false, signal);
+    });
+  }
+
+  async #listOnce(fromCache: boolean, signal: AbortSignal): Promise<string> {
     this.#sink.beginList();
     const put = (object: T): void => this.#deliver('put', object);
     const { client, clock } = this.#options;
-    // A later list must not go back in time, nor fail again for want of pages.
-    const mayLag = this.#collection.mayLag && !this.#hasSynced && !this.settled;
-    const resourceVersion = await listAll(
-      client,
-      { ...this.#collection, patience: PAGE_PATIENCE, mayLag },
-      put,
-      signal,
-    );
+    const collection = { ...this.#collection, patience: PAGE_PATIENCE, fromCache };
+    const resourceVersion = await listAll(client, collection, put, signal);
     this.#sink.endList();
     this.#hasSynced = true;
     this.#currentAt = clock.elapsed();

@@ -19,7 +19,7 @@ export interface Collection {
    * The list may come from the API server's cache, which costs it a third of the CPU that pages from etcd do. The cache
    * can lag, and it ignores the page size, so a long list needs `protobuf`.
    */
-  readonly mayLag?: boolean;
+  readonly fromCache?: boolean;
 }
 
 interface ListPage<T> {
@@ -42,7 +42,7 @@ async function handOver<T>(items: Iterable<T>, visit: (item: T) => void): Promis
 /** Hands over every item, holding at most two pages, and returns the resourceVersion to watch from. */
 export async function listAll<T>(
   client: KubeClient,
-  { path, query, pageSize = PAGE_SIZE, protobuf, isDispensable, patience, mayLag }: Collection,
+  { path, query, pageSize = PAGE_SIZE, protobuf, isDispensable, patience, fromCache }: Collection,
   visit: (item: T) => void,
   signal?: AbortSignal,
 ): Promise<string> {
@@ -53,7 +53,7 @@ export async function listAll<T>(
   const buffers = [new BodyBuffer(), new BodyBuffer()];
   let pages = 0;
   const fetchPage = (token?: string): Promise<ListPage<T>> => {
-    const isCached = mayLag && !token;
+    const isCached = fromCache && !token;
     const paging = { ...query, ...(isCached && { resourceVersion: '0' }), limit: pageSize, continue: token };
     const buffer = buffers[pages++ % buffers.length];
     const call = { query: paging, signal, large: !isDispensable, patience, buffer };

@@ -43,7 +43,7 @@ export async function visitCustom<K extends Kind>(
         path: collectionPath({ kind, api }, namespace),
         query: { labelSelector },
         // From etcd, the API server would decode thousands of Machines to pick out a few.
-        mayLag: labelSelector !== undefined,
+        fromCache: labelSelector !== undefined,
         pageSize: JSON_PAGE_SIZE,
         isDispensable: true,
       },

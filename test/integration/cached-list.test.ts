@@ -28,10 +28,10 @@ for (const [hasCache, pages] of [
       const connection = findConnection({ kubeconfig: plane.kubeconfig }, {});
       const client = new KubeClient(connection, { userAgent: 'test', compress: true, onAnswer: () => calls++ });
       const { path, protobuf } = watchedObjects('Pod');
-      const list = async (mayLag) => {
+      const list = async (fromCache) => {
         const objects = [];
         calls = 0;
-        const collection = { path, protobuf: format === 'protobuf' ? protobuf : undefined, pageSize: 2, mayLag };
+        const collection = { path, protobuf: format === 'protobuf' ? protobuf : undefined, pageSize: 2, fromCache };
         expect(await listAll(client, collection, (object) => objects.push(object))).toMatch(/^\d+$/);
         return objects;
       };

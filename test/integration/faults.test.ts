@@ -99,17 +99,22 @@ suite('one fault at a time', CONTROL_PLANE, () => {
     expect(await warden.hasHardTaint('next')).toBe(true);
   });
 
-  test('a first list of pods that ends early is not believed, and no later one may lag', async () => {
+  test.each([
+    ['ends early', 'application/vnd.kubernetes.protobuf', -100, 'cut short'],
+    ['comes in JSON', 'application/json', undefined, "not in Kubernetes' protobuf"],
+  ])('a cached list of pods that %s gives way to pages, with no outage', async (_, accept, end, problem) => {
     const versions = [];
     const isWholeList = (call) => isListOf('pods')(call) && !isFreshRead(call);
     proxy.intercept(isWholeList, async (call) => {
       if (versions.push(call.query.get('resourceVersion')) > 1) return call.pass();
-      const answer = await call.send();
-      call.replyRaw(answer.headers['content-type'], (await buffer(answer)).subarray(0, -100));
+      call.headers.accept = accept;
+      call.replyRaw(accept, (await buffer(await call.send())).subarray(0, end));
     });
     const controller = await start([...orphan('a'), ...orphan('b')], policyWith({ confirmFor: '1h' }));
-    expect((await logged(controller, { msg: 'watch is down; retrying' })).error).toContain('cut short');
-    for (const name of ['a', 'b']) await logged(controller, { node: name, verdict: 'orphaned' });
+    expect(await logged(controller, { msg: 'synced' })).toMatchObject({ pods: 2 });
+    expect(controller.logs({ msg: 'cannot list from the cache; listing in pages' })[0].error).toContain(problem);
+    expect(controller.logs({ msg: 'watch is down; retrying' })).toEqual([]);
+
     proxy.intercept(isWatchOf('pods'), (call) => call.reply(410), 1);
     await reconnect('pods');
     await eventually(() => expect(versions).toEqual(['0', null, null]));
