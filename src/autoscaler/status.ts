@@ -17,6 +17,7 @@ export interface AutoscalerStatus {
   readonly isHalted: boolean;
   /** When it started, or later if the cluster's health has changed since. */
   readonly steadySince: number | undefined;
+  /** A new list for each text that is parsed, whereas `allGroups` may be that of an earlier one. */
   readonly countedGroups: readonly ReportedGroup[];
   readonly allGroups: readonly ReportedGroup[];
 }

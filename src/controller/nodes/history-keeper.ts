@@ -39,7 +39,7 @@ export class HistoryKeeper {
   readonly #overdue = new AbortController();
   /** As last read or written. */
   #saved: HistoryRecord | undefined;
-  /** While that is our own last write, which need not be parsed. */
+  /** The text of `#saved`, if we wrote it. It need not be parsed again. */
   #writtenText: string | undefined;
   /** Only ever appended to during a write, which then takes off as many entries as it has sent. */
   #unsaved: HistoryRecord = { entries: [] };

@@ -71,12 +71,12 @@ export class Diagnoses {
 
   /** For when a pod is likely to fall due. It does nothing for any one pod. */
   async prepare(): Promise<void> {
-    const { clock, store: view, models, policies } = this.#context;
+    const { clock, store: view, models, policies, logger } = this.#context;
+    const lay = (part: (typeof GROUNDWORK)[number]): unknown =>
+      this.canSee && part({ view, model: models.current(), policy: policies.policy, now: clock.now() });
     await inTurns(clock, models.warmUp());
-    await inTurns(
-      clock,
-      GROUNDWORK,
-      (lay) => this.canSee && lay({ view, model: models.current(), policy: policies.policy, now: clock.now() }),
+    await inTurns(clock, GROUNDWORK, lay).catch((error: unknown) =>
+      logger.error({ error: messageOf(error) }, 'the groundwork for diagnoses failed'),
     );
   }
 

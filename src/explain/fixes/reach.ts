@@ -2,6 +2,7 @@
 
 import type { V1PodSpec } from '@kubernetes/client-node';
 import { qualifiedName } from '../../api/identity.ts';
+import { memoized } from '../../api/memoized.ts';
 import type { Node } from '../../resources/node.ts';
 import type { UnscheduledPod } from '../../resources/pod.ts';
 import type { ClusterModel } from '../../scheduler/model.ts';
@@ -11,16 +12,13 @@ import { digestOfSpec, outlineOf, shapeOf } from '../shape.ts';
 import { waitingReplicas } from '../waiting.ts';
 import { applyEdits, type Fix, modelAfter, type Reach, type Remedy } from './remedy.ts';
 
-const trialKeys = new WeakMap<readonly UnscheduledPod[], string>();
+/** A list of pods outlasts a model, so nothing that rests on one is kept by it. */
+const areAlike = memoized((pods: readonly UnscheduledPod[]): boolean => new Set(pods.map(outlineOf)).size === 1);
 
 /** Equal for replicas that share a trial: those of Jobs that are alike, and a StatefulSet's, which each have a diagnosis. */
 export function trialKeyOf(pods: readonly UnscheduledPod[], model: ClusterModel): string {
-  if (!trialKeys.has(pods)) {
-    const [first] = pods;
-    const areAlike = first && pods.every((pod) => outlineOf(pod) === outlineOf(first));
-    trialKeys.set(pods, `${pods.length} ${areAlike ? shapeOf(first, model) : first && qualifiedName(first)}`);
-  }
-  return trialKeys.get(pods) as string;
+  const [first] = pods;
+  return `${pods.length} ${first && (areAlike(pods) ? shapeOf(first, model) : qualifiedName(first))}`;
 }
 
 /** Gives each replica's spec as it would be after the remedies. */

@@ -104,7 +104,7 @@ const pictures = new WeakMap<ClusterModel, Picture>();
 export function pictureOf(context: Ground): Picture {
   const status = autoscalerStatus(context.view, context.policy, context.now);
   const known = pictures.get(context.model);
-  // A model outlives a status, which is rewritten in every loop. That list is made anew with each.
+  // A model outlives a status, which is rewritten in every loop. Each has its own `countedGroups`.
   const picture = known && known.status?.countedGroups === status?.countedGroups ? known : draw(context, status);
   pictures.set(context.model, picture);
   return picture;

@@ -127,4 +127,11 @@ describe('anti-affinity to a pod on almost every node', () => {
       twin: [{ other: { name: 'on-node-7' } }],
     });
   });
+
+  it('names the pod on each node, from the first to the last, where every host name is unique', () => {
+    const unique = objects.filter((one) => one !== twin);
+    const { fits, on } = judge(awayFrom(term('agent', { topologyKey: HOSTNAME })), unique);
+    expect(fits).toEqual(['free', 'other']);
+    expect(names.map((name) => on[name][0].other.name)).toEqual(names.map((name) => `on-${name}`));
+  });
 });
