@@ -83,6 +83,7 @@ export async function startControlPlane({
         await plane.api.get('/api/v1/namespaces/default');
       };
       await eventually(ready, { timeout: 600_000, interval: 250 });
+      if (!plane.etcd.isRunning()) throw new Error(`etcd stopped:\n${plane.etcd.stderr.slice(-2000)}`);
       if (!plane.apiServer.isRunning())
         throw new Error(`kube-apiserver stopped:\n${plane.apiServer.stderr.slice(-2000)}`);
     },

@@ -1,6 +1,8 @@
 // Starts programs and makes scratch folders, and sees that neither outlives this process.
+
 import { spawn } from 'node:child_process';
 import { randomInt } from 'node:crypto';
+import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { createServer } from 'node:net';
@@ -29,12 +31,16 @@ export function removeScratch(folder) {
   folders.delete(folder);
 }
 
-/** From below the ephemeral range, so that no outgoing connection takes it before its server starts. */
+/**
+ * From below the ephemeral range, so that no outgoing connection takes it before its server starts. Nor does another
+ * test, since this process keeps the UDP port of the same number.
+ */
 export async function freePort() {
   for (;;) {
     const port = randomInt(12_000, 32_000);
-    const server = createServer().listen(port, '127.0.0.1');
     try {
+      await once(createSocket('udp4').bind(port, '127.0.0.1').unref(), 'listening');
+      const server = createServer().listen(port, '127.0.0.1');
       await once(server, 'listening');
       await new Promise((resolve) => server.close(resolve));
       return port;
