@@ -24,13 +24,17 @@ export function asMetBy(node: Node, requirement: Requirement): Requirement | und
   return meant && { ...requirement, key: meant[0] };
 }
 
+/** The requirement as the node meets it, if the two differ by no more than a slip. */
+export function asNearlyMetBy(node: Node, requirement: Requirement): Requirement | undefined {
+  const meant = asMetBy(node, requirement);
+  const isNear = (value: string): boolean => isNearMiss(value, meant?.values[0] ?? '');
+  return meant && (meant.key !== requirement.key || requirement.values.some(isNear)) ? meant : undefined;
+}
+
 /** What was evidently meant, if the requirement is a near miss of a label of the node and nothing could supply it. */
 export function slipOf(requirement: Requirement, node: Node, facts: Facts): Requirement | undefined {
-  const meant = asMetBy(node, requirement);
-  if (!meant || facts.scaleUp?.isSupplied) return undefined;
-  const isNear =
-    meant.key !== requirement.key || requirement.values.some((value) => isNearMiss(value, meant.values[0] ?? ''));
-  if (!isNear || isDeclared(requirement, facts)) return undefined;
+  const meant = asNearlyMetBy(node, requirement);
+  if (!meant || facts.scaleUp?.isSupplied || isDeclared(requirement, facts)) return undefined;
   const { model } = facts.context;
   const exists = model.derive(`exists ${JSON.stringify(requirement)}`, () =>
     model.nodes.some((info) => meets(info.node, requirement)),

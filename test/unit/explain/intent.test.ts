@@ -6,7 +6,7 @@ import { DEFAULT_POLICY } from '../../../src/policy/schema.ts';
 import { podAnnotation, podEvent } from '../../../src/report/render/on-pod.ts';
 import { modelOf } from '../../../src/scheduler/model-cache.ts';
 import { explanationOf, refusedWith, workload } from '../../support/diagnoses.ts';
-import { node, pod, runningPod } from '../../support/objects.ts';
+import { HOUR, hardTaint, node, pod, runningPod } from '../../support/objects.ts';
 import { viewOf } from '../../support/views.ts';
 
 const taint = (key, value?) => ({ key, value, effect: 'NoSchedule' });
@@ -42,6 +42,21 @@ describe('a slip', () => {
     expect(textsOf(...full, pod('stuck', { nodeSelector: { disk: 'sdd' }, requests: { cpu: '1' } }))[0]).toMatch(
       /^Add a node with disk=ssd.*then change the node selector/,
     );
+  });
+
+  test.each([
+    ['full', {}, '4', 'add-node + correct-requirement'],
+    ['cordoned', { unschedulable: true }, '1', 'uncordon + correct-requirement on meant'],
+    ['reserved', { taints: [taint('dedicated', 'solver')] }, '1', 'tolerate + correct-requirement on meant'],
+    ['orphaned', { taints: [hardTaint(Date.now() - HOUR)] }, '1', 'remove-taint + correct-requirement on meant'],
+  ])('is corrected where the node that was meant is %s, and another is open', (_, state, cpu, plan) => {
+    const objects = [
+      node('meant', { labels: { pool: 'solver', disk: 'ssd' }, ...state }),
+      runningPod('busy', 'meant', { requests: { cpu } }),
+      node('open'),
+    ];
+    for (const nodeSelector of [{ pool: 'solvr' }, { pool: 'solvr', disk: 'ssd' }])
+      expect(plansOf(...objects, pod('stuck', { nodeSelector, requests: { cpu: '1' } }))).toEqual([plan]);
   });
 
   test.each([

@@ -11,7 +11,7 @@ import { patchNodeCommand } from '../../fixes/node-patch.ts';
 import { mayRelabel, mayRelax } from '../../fixes/pools.ts';
 import { isDeclared } from '../../fixes/prospects.ts';
 import type { Aim, Options, Remedy } from '../../fixes/remedy.ts';
-import { asMetBy, slipOf } from '../../fixes/slips.ts';
+import { asMetBy, asNearlyMetBy, slipOf } from '../../fixes/slips.ts';
 import { type Injector, injectorOf } from '../../injection.ts';
 import type { NodeSet } from '../../node-set.ts';
 import { isSameRequirement, meets, type Requirement, termRequirements } from '../../requirements.ts';
@@ -25,8 +25,8 @@ const FACTUAL_LABEL =
 /** More than the edit distance between any two label values. */
 const UNLIKE = 64;
 
-/** First the node whose values are spelt most like the wanted ones. */
-export function bySpelling(candidates: NodeSet, unmet: readonly Requirement[]): NodeSet {
+/** Of the nodes with the fewest blockers, first the one whose values are spelt most like the wanted ones. */
+function nearestBySpelling(candidates: NodeSet, unmet: readonly Requirement[]): NodeSet {
   const peers = candidates.where(({ blockers }) => blockers.length === candidates.first.blockers.length);
   return peers.rankedBy((node) =>
     unmet.reduce((sum, requirement) => {
@@ -34,6 +34,18 @@ export function bySpelling(candidates: NodeSet, unmet: readonly Requirement[]): 
       return sum + (meant ? distance(requirement.values[0] ?? '', meant.values[0] ?? '') : UNLIKE);
     }, 0),
   );
+}
+
+/** The nodes that a slip was meant for come first, even if they are full or closed where others are not. */
+export function bySpelling(candidates: NodeSet, unmet: readonly Requirement[]): NodeSet {
+  const isMeant = (node: Node): boolean => unmet.every((one) => meets(node, one) || asNearlyMetBy(node, one));
+  const exists = (one: Requirement): boolean => candidates.someNode((node) => meets(node, one));
+  const nearest = nearestBySpelling(candidates, unmet);
+  if (isMeant(nearest.first.node) || unmet.every(exists)) return nearest;
+  const meant = candidates
+    .where(({ blockers }) => blockers.length !== nearest.first.blockers.length)
+    .whereNode(isMeant);
+  return meant.size > 0 ? nearestBySpelling(meant, unmet) : nearest;
 }
 
 /** Last first, so that removing one leaves the other paths true. */
