@@ -87,7 +87,7 @@ function joined(ids: readonly string[], view: ClusterView): Members {
     while (next < before.length && before[next]?.node !== node && before[next]?.node.name !== node.name)
       stale.add(before[next++]?.group);
     const known = before[next++];
-    if (known?.node === node && !changedMachines.has(known.machineName)) return known;
+    if (known?.node === node && (changed.length === 0 || !changedMachines.has(known.machineName))) return known;
     const fresh = join(node);
     stale.add(fresh.group).add((known ?? fresh).group);
     return fresh;
@@ -96,7 +96,7 @@ function joined(ids: readonly string[], view: ClusterView): Members {
 
   const members = new Map([...(last?.members ?? [])].filter(([id]) => !stale.has(id)));
   const sortedAgain = groupBy(
-    nodes.filter(({ group }) => stale.has(group)),
+    (stale.size > 0 ? nodes : []).filter(({ group }) => stale.has(group)),
     ({ group }) => group,
   );
   for (const [id, own] of sortedAgain)

@@ -107,6 +107,11 @@ export class ClusterModel {
     return this.#nodes;
   }
 
+  /** The model from which this one was forked, or itself. */
+  get real(): ClusterModel {
+    return this.#root;
+  }
+
   get nodeCount(): number {
     return this.#root.nodes.length + this.#difference.gained.length - this.#difference.lost.length;
   }

@@ -94,7 +94,7 @@ export function searchFor(selector: V1LabelSelector): (info: NodeInfo) => readon
   const selects = ({ labels }: Pod): boolean => matchesSelector(selector, labels);
   return (info) => {
     const found = info.candidates(candidatesIn)?.filter(selects);
-    return found?.length ? found : undefined;
+    return found?.length ? trimmed(found) : undefined;
   };
 }
 

@@ -1,12 +1,12 @@
 // The nodes that the cluster's groups and pools would add, as far as they can be seen.
 
-import { memoized } from '../../api/memoized.ts';
 import type { NodeGroup } from '../../groups/group.ts';
 import { CAPACITY_TYPE, canonicalKey, isCatalogueKey, labelSetsOf } from '../../groups/karpenter/labels.ts';
 import { ANY_VALUE, hasValue } from '../../groups/karpenter/value-set.ts';
 import type { Node, Taint } from '../../resources/node.ts';
 import type { Supply } from '../../scheduler/placement.ts';
 import type { Facts } from '../context.ts';
+import { oncePerShape } from '../once-per-shape.ts';
 import { meets, type Requirement, requirementsOf } from '../requirements.ts';
 import { pictureOf } from '../scale-up/cluster-autoscaler/picture.ts';
 import { likelySize, newNode } from '../scale-up/karpenter/new-node.ts';
@@ -50,8 +50,7 @@ function findProspects(facts: Facts): readonly Prospect[] {
   ];
 }
 
-/** Pods of one shape share a fit, and so their prospects. */
-export const prospectsOf = memoized(findProspects, ({ fit }) => fit);
+export const prospectsOf = oncePerShape(findProspects);
 
 /** Every kind of node that may come. A pool that does not rule spot machines out may launch them too. */
 export function possibleNodes(facts: Facts): Node[] {

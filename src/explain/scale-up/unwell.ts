@@ -1,6 +1,5 @@
 // Nodes that would take the pod if they were well. Whatever adds nodes, these are paid for and count towards its limit.
 
-import { memoized } from '../../api/memoized.ts';
 import { CORDON_TAINT, EKS_NODE_GROUP } from '../../api/well-known.ts';
 import type { Node, Taint } from '../../resources/node.ts';
 import { place } from '../../scheduler/placement.ts';
@@ -14,6 +13,7 @@ import { describeNodeCommand } from '../fixes/commands.ts';
 import { type Fix, modelAfter, type Remedy, wouldFit } from '../fixes/remedy.ts';
 import { isTerminating } from '../leavers.ts';
 import { isRepelled, isRoomBlocker } from '../misses.ts';
+import { oncePerShape } from '../once-per-shape.ts';
 import { isCordon, roleOf } from '../taint-roles.ts';
 import { waitingReplicas } from '../waiting.ts';
 import { nodePhrase, sentences, taintPhrase } from '../wording/phrases.ts';
@@ -78,8 +78,8 @@ function findUnwell(facts: Facts): Unwell {
   return { nodes, isAll: closed.size <= NODES_TRIED };
 }
 
-/** Both the summary and the fixes ask, and pods of one shape share a fit. */
-const unwellFor = memoized(findUnwell, ({ fit }) => fit);
+/** Both the summary and the fixes ask. */
+const unwellFor = oncePerShape(findUnwell);
 
 /** Only where the answer is otherwise about the well nodes, which are full. */
 function unwellNodes(facts: Facts): Unwell {

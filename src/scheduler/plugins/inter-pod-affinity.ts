@@ -124,23 +124,23 @@ const byNode = memoized((matches: readonly PodsOnNode[]) => {
 function antiAffinityFilter(state: CycleState, term: V1PodAffinityTerm, index: number): Filter<Blocker> | undefined {
   const { selector, isInScope, selects } = selectionOf(state, term);
   const { model } = state;
-  const matches = model.podsMatching(selector);
-  if (matches.length + model.nominated.length === 0) return undefined;
-  let occupants: Map<string | undefined, Pod> | undefined;
-  const occupantOf = (domain: string): Pod | undefined => {
-    occupants ??= occupantsIn(matches, term.topologyKey, isInScope);
-    return occupants.get(domain);
-  };
   // To find every domain's occupant would take far longer than the trial of a fix, which asks about one node.
+  const realMatches = model.real.podsMatching(selector);
   const census =
-    matches.length > MANY_NODES
+    realMatches.length > MANY_NODES
       ? model.census(`label ${term.topologyKey}`, (info) => info.label(term.topologyKey))
       : undefined;
+  if (!census && model.podsMatching(selector).length + model.nominated.length === 0) return undefined;
+  let occupants: Map<string | undefined, Pod> | undefined;
+  const occupantOf = (domain: string): Pod | undefined => {
+    occupants ??= occupantsIn(model.podsMatching(selector), term.topologyKey, isInScope);
+    return occupants.get(domain);
+  };
   const search = searchFor(selector ?? {});
   const isEachAlone = census?.domains === model.nodeCount;
   let asked = 0;
   const occupantNear = (info: NodeInfo, domain: string): Pod | undefined => {
-    const known = isEachAlone && ++asked > MANY_NODES ? byNode(matches).get(info) : undefined;
+    const known = isEachAlone && ++asked > MANY_NODES ? byNode(realMatches).get(info) : undefined;
     const nodes = known ? 1 : census?.nodesIn(domain);
     if (nodes === 0) return undefined;
     return nodes === 1 ? (known ?? search(info))?.find(isInScope) : occupantOf(domain);

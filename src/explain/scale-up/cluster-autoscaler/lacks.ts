@@ -1,12 +1,12 @@
 // What each group's new node lacks, in words.
 
-import { memoized } from '../../../api/memoized.ts';
 import type { NodeBlocker } from '../../../scheduler/plugins.ts';
 import { counted, listed } from '../../../text/words.ts';
 import { formatAmount } from '../../amounts.ts';
 import { causeOf, wordingOf } from '../../causes/index.ts';
 import { isBlockedBy, missingDevice } from '../../misses.ts';
 import { nearnessOf } from '../../nearness.ts';
+import { oncePerShape } from '../../once-per-shape.ts';
 import { withResource } from '../../wording/phrases.ts';
 import { factsOf } from '../scale-up.ts';
 import { type Inquiry, isAtMaximum, type Trial } from './trials.ts';
@@ -14,7 +14,7 @@ import { type Inquiry, isAtMaximum, type Trial } from './trials.ts';
 const MAX_LINES = 4;
 
 /** Those that were tried. A group with the labels that the pod asks for comes before any without. */
-export const nearestFirst = memoized((trials: readonly Trial[]): readonly Trial[] => {
+export const nearestFirst = oncePerShape(({ trials }: Inquiry): readonly Trial[] => {
   const ranked = trials.flatMap((trial) => {
     const { blockers } = trial;
     if (!blockers) return [];
@@ -65,8 +65,8 @@ function verdictPhrase(trial: Trial, inquiry: Inquiry): string {
 
 /** A line for each group that has, or may have, the labels that the pod asks for. */
 export function groupLines(inquiry: Inquiry): string[] {
-  const { own, unseen, trials } = inquiry;
-  const tried = nearestFirst(trials);
+  const { own, unseen } = inquiry;
+  const tried = nearestFirst(inquiry);
   const matching = tried.filter(({ blockers = [] }) => !isBlockedBy({ blockers }, 'NodeAffinity'));
   const bearing = [...new Set([...own, ...matching, ...(own.length > 0 ? [] : unseen)])];
   const shown = bearing.slice(0, MAX_LINES);

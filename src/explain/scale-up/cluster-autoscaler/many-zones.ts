@@ -7,6 +7,7 @@ import type { Node } from '../../../resources/node.ts';
 import type { NodeBlocker } from '../../../scheduler/plugins.ts';
 import { listed } from '../../../text/words.ts';
 import type { Fix } from '../../fixes/remedy.ts';
+import { oncePerShape } from '../../once-per-shape.ts';
 import { unmetBy } from '../../requirements.ts';
 import { sentences } from '../../wording/phrases.ts';
 import { supplying } from '../advice.ts';
@@ -26,8 +27,7 @@ const zonesOf = (nodes: readonly Node[]): string[] =>
 
 const zonesIn = memoized(zonesOf);
 
-/** Pods of one shape share their trials. */
-const spanningAmong = memoized((trials: readonly Trial[]): Trial[] =>
+const spanningGroups = oncePerShape(({ trials }: Inquiry): Trial[] =>
   trials.filter(({ group, blockers }) => !group.fault && zonesIn(group.nodes).length > 1 && blockers?.every(isOfZone)),
 );
 
@@ -58,6 +58,8 @@ function answerFor(trial: Trial, { fit }: Inquiry): ScaleUp | undefined {
 
 /** `StaleTemplate` where the group is known to reach the pod's zone. */
 export function manyZones(inquiry: Inquiry, trials: readonly Trial[]): ScaleUp | undefined {
-  const answers = spanningAmong(trials).flatMap((trial) => answerFor(trial, inquiry) ?? []);
+  const answers = spanningGroups(inquiry)
+    .filter((trial) => trials.includes(trial))
+    .flatMap((trial) => answerFor(trial, inquiry) ?? []);
   return answers.find(({ reason }) => reason === 'StaleTemplate') ?? answers[0];
 }

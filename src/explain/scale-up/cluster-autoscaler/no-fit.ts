@@ -75,7 +75,7 @@ function besideDaemons({ group, blockers = [] }: Trial, { onNodes }: Inquiry): F
 
 function mismatch(inquiry: Inquiry): ScaleUp {
   const { trials, word, onNodes } = inquiry;
-  const [nearest] = nearestFirst(trials);
+  const [nearest] = nearestFirst(inquiry);
   if (!nearest?.blockers)
     return scaleUp(
       'Mismatch',

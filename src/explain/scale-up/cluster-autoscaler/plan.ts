@@ -12,6 +12,7 @@ import { isFinished, type Pod } from '../../../resources/pod.ts';
 import { NONE } from '../../../scheduler/node-info.ts';
 import { dependsOnOtherPods, place, type Supply } from '../../../scheduler/placement.ts';
 import type { Reach } from '../../fixes/remedy.ts';
+import { oncePerShape } from '../../once-per-shape.ts';
 import { isStartupTaint } from '../../useless-nodes/startup-keys.ts';
 import { waitingAlike } from '../../waiting.ts';
 import type { Inquiry, Trial } from './trials.ts';
@@ -104,19 +105,20 @@ function planWith(trials: readonly Trial[], inquiry: Inquiry): Plan {
   };
 }
 
-const plans = new WeakMap<readonly Trial[], WeakMap<object, Plan>>();
+/** By the pods that wait together. */
+const plansFor = oncePerShape((_: Inquiry) => new Map<object, Plan>());
 
 /** With the groups that are well. One that the pod does not fit for its spread alone may take the next replica. */
 export function planOf(inquiry: Inquiry): Plan {
   const { trials, pod, context } = inquiry;
-  const [known, pods] = [plans.get(trials) ?? new WeakMap(), waitingAlike(pod, context)];
+  const [known, pods] = [plansFor(inquiry), waitingAlike(pod, context)];
   const plan =
     known.get(pods) ??
     planWith(
       trials.filter(({ group, blockers }) => !group.fault && blockers?.every(dependsOnOtherPods)),
       inquiry,
     );
-  plans.set(trials, known.set(pods, plan));
+  known.set(pods, plan);
   return plan;
 }
 

@@ -22,6 +22,7 @@ import { lackOf } from '../../causes/devices/lack.ts';
 import type { Fit } from '../../fit.ts';
 import { slipOf } from '../../fixes/slips.ts';
 import { isRoomBlocker } from '../../misses.ts';
+import { oncePerShape } from '../../once-per-shape.ts';
 import { requirementsOf, unmetBy } from '../../requirements.ts';
 import type { Situation } from '../scale-up.ts';
 import { mayMeet, namedPoolOf } from './named-pool.ts';
@@ -180,8 +181,7 @@ function trialFrom({ name: id, from, to, max }: Request): Trial {
   return { group, template: undefined, info: undefined, blockers: undefined, excesses: [], isNamed: false };
 }
 
-/** Pods of one shape share a fit, and so their trials. */
-const triedOnce = memoized(tryGroups, ({ fit }) => fit);
+const triedOnce = oncePerShape(tryGroups);
 
 export function inquiryInto(situation: Situation): Inquiry {
   const { picture, trials, fitting, unseen, suitableStray } = triedOnce(situation);

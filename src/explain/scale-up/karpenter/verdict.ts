@@ -1,6 +1,5 @@
 // Tests a pod against a NodePool, as Karpenter does, as far as that can be done without its catalogue.
 
-import { memoized } from '../../../api/memoized.ts';
 import { type Amounts, MEBIBYTE } from '../../../api/quantity.ts';
 import { labelValue } from '../../../api/selectors.ts';
 import { INSTANCE_TYPE, NODE_POOL_LABEL } from '../../../api/well-known.ts';
@@ -11,6 +10,7 @@ import type { Reason } from '../../../messages/message.ts';
 import type { Node, Taint } from '../../../resources/node.ts';
 import { NodeInfo, requestedBy } from '../../../scheduler/node-info.ts';
 import { repels } from '../../../scheduler/plugins/taint-toleration.ts';
+import { oncePerShape } from '../../once-per-shape.ts';
 import type { Situation } from '../scale-up.ts';
 import { type DeviceLack, deviceLacks } from './accelerators.ts';
 import { type Demand, demandsOf, impossibleKeyIn } from './demands.ts';
@@ -211,5 +211,5 @@ function judgeAll(situation: Situation): readonly Verdict[] {
   return knownPools(context.model).map((known) => judge(situation, known, demands));
 }
 
-/** For every pool, in Karpenter's order, as if it were Ready. Pods of one shape share a fit, and so these. */
-export const verdictsOf = memoized(judgeAll, ({ fit }) => fit);
+/** For every pool, in Karpenter's order, as if it were Ready. */
+export const verdictsOf = oncePerShape(judgeAll);
