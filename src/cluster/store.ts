@@ -59,9 +59,10 @@ export class ClusterStore implements ClusterView {
 
   list<K extends Kind>(kind: K, namespace?: string): Iterable<RecordOf<K>> {
     const table = this.#tables.get(kind);
+    if (namespace !== undefined || (table?.size === 1 && table.has('')))
+      return [...(table?.get(namespace ?? '')?.values() ?? NONE)] as RecordOf<K>[];
     const records: Identity[] = [];
-    for (const names of namespace === undefined ? (table?.values() ?? NONE) : [table?.get(namespace)])
-      for (const record of names?.values() ?? NONE) records.push(record);
+    for (const names of table?.values() ?? NONE) for (const record of names.values()) records.push(record);
     return records as RecordOf<K>[];
   }
 

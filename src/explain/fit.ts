@@ -6,7 +6,7 @@ import type { ClusterModel } from '../scheduler/model.ts';
 import type { NodeInfo } from '../scheduler/node-info.ts';
 import type { NodeBlocker } from '../scheduler/plugins.ts';
 import { detailOf, type Nearness, nearnessOf } from './nearness.ts';
-import { type AlikeNodes, type NodeFit, NodeSet } from './node-set.ts';
+import { type AlikeNodes, byFigure, type NodeFit, NodeSet } from './node-set.ts';
 
 export interface Fit extends PreparedFit {
   readonly nodes: NodeSet;
@@ -38,11 +38,14 @@ export function fitEverywhere(pod: UnscheduledPod, model: ClusterModel): Fit {
   const groups: AlikeNodes[] = [];
   const obstacles = new Float64Array(model.nodes.length);
   const shortfalls = new Float64Array(model.nodes.length);
+  // One list serves every node. To pop it keeps its room, where to set its length would not.
+  const found: NodeBlocker[] = [];
   model.nodes.forEach((info, position) => {
-    const blockers = prepared.blockersOn(info);
+    while (found.length > 0) found.pop();
+    const blockers = prepared.blockersOn(info, found);
     const leaf = blockers.reduce(branchOf, root);
     if (!leaf.group) {
-      leaf.group = { blockers, positions: [], ...nearnessOf({ blockers }) };
+      leaf.group = { blockers: [...blockers], positions: [], ...nearnessOf({ blockers }) };
       groups.push(leaf.group);
     }
     leaf.group.positions.push(position);
@@ -51,6 +54,7 @@ export function fitEverywhere(pod: UnscheduledPod, model: ClusterModel): Fit {
   });
 
   const infoAt = (position: number): NodeInfo => model.nodes[position] as NodeInfo;
+  const [byObstacles, byShortfall] = [byFigure(obstacles), byFigure(shortfalls)];
   const table = {
     size: model.nodes.length,
     nodeAt: (position: number) => infoAt(position).node,
@@ -58,8 +62,7 @@ export function fitEverywhere(pod: UnscheduledPod, model: ClusterModel): Fit {
       node: infoAt(position).node,
       blockers: prepared.blockersOn(infoAt(position)),
     }),
-    compareNearness: (a: number, b: number) =>
-      (obstacles[a] ?? 0) - (obstacles[b] ?? 0) || (shortfalls[a] ?? 0) - (shortfalls[b] ?? 0),
+    compareNearness: (a: number, b: number) => byObstacles(a, b) || byShortfall(a, b),
   };
   const nodes = new NodeSet(table, groups);
   return { ...prepared, nodes, fits: nodes.where(({ blockers }) => blockers.length + prepared.blockers.length === 0) };

@@ -29,6 +29,11 @@ interface NodeTable {
 
 type Order = (a: number, b: number) => number;
 
+/** It gives only the sign, since V8 would allocate for each fraction that an order returns. */
+export function byFigure(figures: ArrayLike<number>): Order {
+  return (a, b) => Math.sign((figures[a] ?? 0) - (figures[b] ?? 0)) | 0;
+}
+
 /** Some of the nodes that a pod was tried on. They are in the order of their names, until another is asked for. */
 export class NodeSet implements Iterable<NodeFit> {
   readonly size: number;
@@ -94,7 +99,8 @@ export class NodeSet implements Iterable<NodeFit> {
   rankedBy(rankOf: (node: Node) => number): NodeSet {
     const ranks = new Array<number>(this.#table.size).fill(0);
     for (const { positions } of this.#groups) for (const at of positions) ranks[at] = rankOf(this.#table.nodeAt(at));
-    return new NodeSet(this.#table, this.#groups, (a, b) => (ranks[a] ?? 0) - (ranks[b] ?? 0) || this.#order(a, b));
+    const byRank = byFigure(ranks);
+    return new NodeSet(this.#table, this.#groups, (a, b) => byRank(a, b) || this.#order(a, b));
   }
 
   take(count: number): NodeFit[] {

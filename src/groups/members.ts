@@ -52,6 +52,7 @@ interface Joined {
 
 interface Joining {
   readonly ids: string;
+  join(node: Node): Joined;
   readonly machines: ReadonlySet<Machine>;
   readonly nodes: readonly Joined[];
   readonly members: Members;
@@ -61,10 +62,9 @@ interface Joining {
 const lastJoining = new WeakMap<ClusterView, Joining>();
 
 function joinerTo(ids: readonly string[], view: ClusterView): (node: Node) => Joined {
-  let groupsOf: ((node: Node) => string[]) | undefined;
+  const groupsOf = joinerOf(ids, view);
   const groupOf = (node: Node): Joined['group'] => {
     if (NODE_POOL_LABEL in node.labels) return OF_A_POOL;
-    groupsOf ??= joinerOf(ids, view);
     // A MachinePool may have no Machines, and then its nodes name only the pool.
     const pool = `MachinePool/${node.annotations[CLUSTER_API_NAMESPACE]}/${node.annotations[CLUSTER_API_OWNER]}`;
     return groupsOf(node)[0] ?? ids.find((id) => id === pool);
@@ -74,8 +74,9 @@ function joinerTo(ids: readonly string[], view: ClusterView): (node: Node) => Jo
 
 /** A group in which nothing has changed keeps its list, so that what is known of that list holds too. */
 function joined(ids: readonly string[], view: ClusterView): Members {
-  const [key, machines, join] = [ids.join(), new Set(view.list('Machine')), joinerTo(ids, view)];
+  const [key, machines] = [ids.join(), new Set(view.list('Machine'))];
   const last = lastJoining.get(view)?.ids === key ? lastJoining.get(view) : undefined;
+  const join = last?.join ?? joinerTo(ids, view);
   const changed = [...machines, ...(last?.machines ?? [])].filter(
     (one) => machines.has(one) !== last?.machines.has(one),
   );
@@ -105,7 +106,7 @@ function joined(ids: readonly string[], view: ClusterView): Members {
         id,
         own.map(({ node }) => node),
       );
-  lastJoining.set(view, { ids: key, machines, nodes, members });
+  lastJoining.set(view, { ids: key, join, machines, nodes, members });
   return members;
 }
 

@@ -14,8 +14,8 @@ export interface PreparedFit {
   readonly unchecked: readonly Unchecked[];
   /** Every spread constraint, met or not, in the order of the spec. */
   spreads(): readonly Spread[];
-  /** In the order of the plugins. */
-  blockersOn(info: NodeInfo): readonly NodeBlocker[];
+  /** In the order of the plugins. They are added to `found`, if that is given. */
+  blockersOn(info: NodeInfo, found?: NodeBlocker[]): readonly NodeBlocker[];
 }
 
 function noteUnmodelled({ spec, mayLack, unchecked }: CycleState): void {
@@ -45,8 +45,7 @@ export function prepareFit(
       spreads ??= spreadsOf(state);
       return spreads;
     },
-    blockersOn(info) {
-      const found: NodeBlocker[] = [];
+    blockersOn(info, found = []) {
       for (const filter of filters) filter(info, found);
       return found;
     },
