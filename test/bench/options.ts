@@ -39,7 +39,7 @@ export function parseOptions(args, earlier = {}) {
       flag,
     ])
     .option('--cgroup <folder>', 'put the controller in this cgroup, which you have made and given a memory limit')
-    .option('--patience <seconds>', 'when a flood is given up as a miss', between(1, 3600), 150)
+    .option('--patience <seconds>', 'when a flood is given up as a miss', between(1, 3600), 600)
     .option('--churn-seconds <seconds>', 'how long pods keep changing', between(1, 3600), 300)
     .option('--quiet-seconds <seconds>', 'how long a quiet spell lasts', between(1, 3600), 60)
     .option('--pause-scheduler', 'stop the scheduler as a flood falls due, as if it had a machine of its own')
