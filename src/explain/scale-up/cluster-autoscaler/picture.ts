@@ -14,6 +14,7 @@ import type { Pod } from '../../../resources/pod.ts';
 import type { ClusterModel } from '../../../scheduler/model.ts';
 import type { NodeInfo } from '../../../scheduler/node-info.ts';
 import { newNodeInfo } from '../../../scheduler/placement.ts';
+import { SECOND } from '../../../text/time.ts';
 import type { DiagnosisContext } from '../../context.ts';
 
 /** All that is the same for every pod. */
@@ -99,13 +100,18 @@ function draw(context: Ground, status: FoundStatus | undefined): Picture {
   return { isPresent, status, settings, groups, strays: new Set(sorted.strays), totals };
 }
 
-const pictures = new WeakMap<ClusterModel, Picture>();
+/** It also rests on the time and on events, and in a still cluster one model lasts for minutes. */
+const STANDS_FOR = 5 * SECOND;
+
+const pictures = new WeakMap<ClusterModel, Pick<Ground, 'policy' | 'now'> & { readonly picture: Picture }>();
 
 export function pictureOf(context: Ground): Picture {
-  const status = autoscalerStatus(context.view, context.policy, context.now);
-  const known = pictures.get(context.model);
+  const { view, model, policy, now } = context;
+  const [status, known] = [autoscalerStatus(view, policy, now), pictures.get(model)];
   // A model outlives a status, which is rewritten in every loop. Each has its own `countedGroups`.
-  const picture = known && known.status?.countedGroups === status?.countedGroups ? known : draw(context, status);
-  pictures.set(context.model, picture);
+  const isOfStatus = known?.picture.status?.countedGroups === status?.countedGroups;
+  if (isOfStatus && known?.policy === policy && now - known.now < STANDS_FOR) return known.picture;
+  const picture = draw(context, status);
+  pictures.set(model, { picture, policy, now });
   return picture;
 }

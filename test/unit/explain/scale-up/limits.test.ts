@@ -1,6 +1,10 @@
 import { expect, test } from 'vitest';
+import { pictureOf } from '../../../../src/explain/scale-up/cluster-autoscaler/picture.ts';
+import { DEFAULT_POLICY } from '../../../../src/policy/schema.ts';
+import { modelOf } from '../../../../src/scheduler/model-cache.ts';
 import { autoscalerEvent, autoscalerPod, hardTaint, MINUTE, runningPod } from '../../../support/objects.ts';
 import { NOW } from '../../../support/reports.ts';
+import { viewOf } from '../../../support/views.ts';
 import { answerIn, fixTexts, fullNodes, machineSet, refusal, replicas, statusOf, stuck } from './autoscaled.ts';
 
 const ZONE = 'topology.kubernetes.io/zone';
@@ -200,6 +204,17 @@ test('an event on the status gives the limit on nodes, until it is old or a grou
   expect((await answerTo(event('MaxNodesTotalReached', 2), event('ScaledUpGroup', 1))).scaleUp.reason).toBe(
     'Unanswered',
   );
+});
+
+test('a picture that was drawn ahead shows that limit once the event has come, though no node has changed', () => {
+  const status = statusOf([{ name: 'a', nodes: 2 }]);
+  const view = viewOf([status, ...fullNodes('a', 2)].flat());
+  const ground = { view, model: modelOf(view), policy: DEFAULT_POLICY };
+  const limitsAt = (now) => pictureOf({ ...ground, now }).settings.limits.map(({ max }) => max);
+  expect(limitsAt(NOW)).toEqual([]);
+  const message = 'Max total nodes in cluster reached: 2';
+  view.add('Event', autoscalerEvent(status, { reason: 'MaxNodesTotalReached', message, time: NOW }));
+  expect(limitsAt(NOW + MINUTE)).toEqual([2]);
 });
 
 test.each([
