@@ -54,7 +54,7 @@ export class ModelCache {
     }
   }
 
-  /** For a change in what is known of node groups, or in the time. Their picture lasts as long as a model does. */
+  /** For a change in what is known of node groups, or in the time. Their picture never outlasts a model. */
   invalidate(): void {
     this.#model = undefined;
   }

@@ -12,8 +12,6 @@ import { type Totals, totalsOf } from '../../../groups/totals.ts';
 import type { Node } from '../../../resources/node.ts';
 import type { Pod } from '../../../resources/pod.ts';
 import type { ClusterModel } from '../../../scheduler/model.ts';
-import type { NodeInfo } from '../../../scheduler/node-info.ts';
-import { newNodeInfo } from '../../../scheduler/placement.ts';
 import { SECOND } from '../../../text/time.ts';
 import type { DiagnosisContext } from '../../context.ts';
 
@@ -22,9 +20,8 @@ export type Ground = Pick<DiagnosisContext, 'view' | 'model' | 'policy' | 'now'>
 
 export interface PicturedGroup {
   readonly group: AutoscalerGroup;
-  /** Both are undefined if the node that it would add cannot be seen. */
+  /** Undefined if the node that it would add cannot be seen. */
   readonly template: GroupTemplate | undefined;
-  readonly info: NodeInfo | undefined;
 }
 
 export interface Picture {
@@ -76,7 +73,7 @@ function sketchesOf(
     const sketch = known?.get(group.id);
     const template =
       sketch && holdsFor(group, sketch) ? sketch.template : templateOf(group, model, settings, startedAt);
-    return { group, template, info: template && newNodeInfo(template), pods: podsLike(template) };
+    return { group, template, pods: podsLike(template) };
   });
   lastSketches.set(view, { common, byId: new Map(sketches.map((sketch) => [sketch.group.id, sketch])) });
   return sketches;

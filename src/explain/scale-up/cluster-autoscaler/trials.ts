@@ -13,6 +13,7 @@ import { NodeInfo } from '../../../scheduler/node-info.ts';
 import {
   dependsOnOtherPods,
   type NodeTemplate,
+  newNodeInfo,
   newNodeName,
   placesOn,
   withNewNode,
@@ -91,9 +92,9 @@ function neighboursOf({ pod, context }: Situation): Neighbours {
   };
 }
 
-function blockersOn({ group, template, info }: PicturedGroup, fit: Fit, neighbours: Neighbours): Trial['blockers'] {
-  if (!template || !info) return undefined;
-  let blockers = fit.blockersOn(info);
+function blockersOn({ group, template }: PicturedGroup, fit: Fit, neighbours: Neighbours): Trial['blockers'] {
+  if (!template) return undefined;
+  let blockers = fit.blockersOn(newNodeInfo(template));
   if (blockers.every(dependsOnOtherPods)) blockers = neighbours(template);
   if (blockers.some(isUnseen)) {
     blockers = blockers.filter((blocker) => !isUnseen(blocker));
@@ -146,7 +147,6 @@ function tryGroups(situation: Situation): Tried {
   const trials = picture.groups.map((pictured) => ({
     group: pictured.group,
     template: pictured.template,
-    info: pictured.info,
     blockers: blockersOn(pictured, situation.fit, neighbours),
     excesses: pictured.template ? excessesOf(picture.totals, [[pictured.template.node, 1]]) : [],
     isNamed: isNamed(pictured.group),
@@ -178,7 +178,7 @@ function trialFrom({ name: id, from, to, max }: Request): Trial {
     reported: undefined,
     scalable: undefined,
   };
-  return { group, template: undefined, info: undefined, blockers: undefined, excesses: [], isNamed: false };
+  return { group, template: undefined, blockers: undefined, excesses: [], isNamed: false };
 }
 
 const triedOnce = oncePerShape(tryGroups);
